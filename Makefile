@@ -4,7 +4,7 @@ UV := $(BIN)/uv
 READY := .venv/.ready
 
 .PHONY: help setup demo sandbox serve test lint format docs template lock
-.PHONY: build deploy local-invoke require-docker test-built test-deploy bench soak kills
+.PHONY: test-dynamodb build deploy local-invoke require-docker test-built test-deploy bench soak kills
 .DELETE_ON_ERROR:
 
 help: ## List the targets
@@ -34,6 +34,9 @@ serve: $(READY) ## Run a real fleet here, with no AWS, asking for what it lacks 
 # Without bytecode, each process that the tests start would compile every library again.
 test: lint ## Run the linters and the tests
 	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --quiet --numprocesses auto --dist worksteal
+
+test-dynamodb: $(READY) ## Run the tests that default to SQLite on moto's DynamoDB
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --quiet --numprocesses auto --dist worksteal --store dynamodb
 
 lint: $(READY) ## Run ruff, mypy, import-linter and cfn-lint
 	$(BIN)/ruff check .

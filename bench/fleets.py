@@ -9,16 +9,17 @@ from moto.dynamodb.models import dynamodb_backends
 
 from bench.core_requests import AGENT, NO_DAILY_CAP, digest
 from bench.rig import Rig
+from notion_fleet.base.store.dynamodb import to_attributes
+from notion_fleet.base.store.record import Record
 from notion_fleet.fleet.file import default_fleet_text
 from notion_fleet.fleet.model import Agent
+from notion_fleet.monitor.runs.records import StoredRun, StoredRunSummary
+from notion_fleet.monitor.runs.rules.runs import Run
+from notion_fleet.monitor.runs.rules.summary import AgentRunSummary
 from notion_fleet.outbox.records import DeliveryRecord
-from notion_fleet.runs.records import StoredRun, StoredRunSummary
-from notion_fleet.runs.rules.runs import Run
-from notion_fleet.runs.rules.summary import AgentRunSummary
 from notion_fleet.runtime import fleet_of
-from notion_fleet.store.record import Record
-from notion_fleet_local.sandbox.aws import REGION
 from notion_fleet_local.setup.apply import apply_fleet
+from notion_fleet_sandbox.aws import REGION
 
 _FURTHER_AGENT = """
 [[agents]]
@@ -54,7 +55,7 @@ def _populate(rig: Rig, agents: int, days: int) -> None:
     for agent in rig.operator.begin(seconds=30).fleet.agents:
         if agent.id != AGENT.id:
             for record in _daily_runs(agent, now, days):
-                backend.put_item(rig.stack_name, record.to_item(revision="seeded"))
+                backend.put_item(rig.stack_name, to_attributes(record.to_item(revision="seeded")))
 
 
 def _daily_runs(agent: Agent, now: datetime, days: int) -> Iterator[Record]:

@@ -9,9 +9,9 @@ from typing import Any
 
 from notion_fleet_local.api_events import OPERATOR, http_event
 from notion_fleet_local.loopback import HttpResponse
-from notion_fleet_local.sandbox.aws import AwsCall
-from notion_fleet_local.sandbox.sandbox import Sandbox
-from notion_fleet_local.standin.calls import Call as NotionCall
+from notion_fleet_sandbox.aws import AwsCall
+from notion_fleet_sandbox.sandbox import Sandbox
+from notion_fleet_sandbox.standin.calls import Call as NotionCall
 from tests.built.build import EVENT_KEY
 from tests.built.container import Container
 

@@ -10,8 +10,8 @@ from pathlib import Path
 import yaml
 
 from notion_fleet_local.hosting.template import ROOT, load_template
-from notion_fleet_local.sandbox.aws import REGION
-from notion_fleet_local.sandbox.sandbox import Sandbox
+from notion_fleet_sandbox.aws import REGION
+from notion_fleet_sandbox.sandbox import Sandbox
 from scripts.relay import Relay
 
 _KEY = "sandbox"  # the one in events/authorizer.json

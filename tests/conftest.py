@@ -5,7 +5,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from notion_fleet.runtime import fleet_of
-from notion_fleet_local.sandbox.sandbox import Sandbox
+from notion_fleet_sandbox.sandbox import Sandbox
+from notion_fleet_sandbox.sqlite_store import passing_table
 from tests.support.box import KEY, Box
 from tests.support.policies import violations
 
@@ -20,21 +21,48 @@ settings.load_profile("seeded")
 gc.set_threshold(50_000)  # moto and botocore keep a great deal alive, which each collection visits
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--store",
+        choices=["sqlite", "dynamodb"],
+        default="sqlite",
+        help="With dynamodb, the tests that use a box and are on SQLite by default run on moto.",
+    )
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("store") == "dynamodb":
+        items[:] = [
+            test
+            for test in items
+            if "box" in test.fixturenames and not test.get_closest_marker("dynamodb")
+        ]
+
+
 @pytest.fixture(scope="session")
-def _running_sandbox():
+def _on_dynamodb():
     logs = io.StringIO()
     with Sandbox(KEY, logs=logs) as sandbox:
         yield sandbox, logs
 
 
+@pytest.fixture(scope="session")
+def _on_sqlite():
+    logs = io.StringIO()
+    with passing_table() as table, Sandbox(KEY, logs=logs, database=table) as sandbox:
+        yield sandbox, logs
+
+
 @pytest.fixture
-def box(_running_sandbox):
+def box(request):
     """An empty sandbox at 08:05 on Wednesday 2027-01-13 in Chicago.
 
-    moto would allow anything, so every AWS call that a test causes is held against the policy of
-    the function that made it.
+    Neither store enforces rights, so all that a test makes a function do is held against that
+    function's policy.
     """
-    box = Box(*_running_sandbox)
+    is_marked = request.node.get_closest_marker("dynamodb")
+    store = "dynamodb" if is_marked else request.config.getoption("store")
+    box = Box(*request.getfixturevalue(f"_on_{store}"))
     yield box
     box.close()
     assert not violations(box.sandbox, box.all_aws_calls)

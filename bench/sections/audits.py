@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from bench.tables import Row, table
-from notion_fleet.consultancy.records import TimeLogAudited
-from notion_fleet_local.sandbox.rows import RowMaker
-from notion_fleet_local.standin.rate_limit import RateLimit
+from notion_fleet.extras.consultancy.records import TimeLogAudited
+from notion_fleet_sandbox.rows import RowMaker
+from notion_fleet_sandbox.standin.rate_limit import RateLimit
 from tests.simulation.steady import steady_world
 from tests.simulation.world import World
 from tests.support import bodies

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from bench.tables import Row, at_most, table
-from notion_fleet_local.standin.rate_limit import RateLimit
+from notion_fleet_sandbox.standin.rate_limit import RateLimit
 from tests.simulation.steady import drain, landed, queue_pages, steady_world
 from tests.support import bodies
 

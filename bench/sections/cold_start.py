@@ -11,7 +11,7 @@ from botocore import xform_name
 from bench.rig import Rig
 from bench.tables import Row, at_most, milliseconds, table
 from notion_fleet.notion.layouts import LAYOUTS
-from notion_fleet_local.sandbox.aws import AwsCall
+from notion_fleet_sandbox.aws import AwsCall
 from tests.built.build import FUNCTIONS, NATIVE, event_of, prepare
 from tests.built.container import LOG_IMPORTS, Container
 

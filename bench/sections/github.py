@@ -10,12 +10,12 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from bench.tables import Row, at_most, table
-from notion_fleet.consultancy.github.api import GitHubApi
-from notion_fleet.runs.long_runs import UnfinishedRun
+from notion_fleet.extras.github.api import GitHubApi
+from notion_fleet.monitor.runs.long_runs import UnfinishedRun
 from notion_fleet_local.setup.apply import apply_fleet
-from notion_fleet_local.standin.calls import Call
-from notion_fleet_local.standin.rate_limit import RateLimit
-from tests.consultancy.github.support import on_github, row_writes, shown, syncing_fleet
+from notion_fleet_sandbox.standin.calls import Call
+from notion_fleet_sandbox.standin.rate_limit import RateLimit
+from tests.extras.github.support import on_github, row_writes, shown, syncing_fleet
 from tests.simulation.steady import steady_world
 from tests.simulation.world import World
 from tests.support import bodies

@@ -16,13 +16,13 @@ from itertools import cycle
 from pathlib import Path
 
 from bench.tables import at_most, table
-from notion_fleet.runs.records import StoredRun
-from notion_fleet.runs.rules.runs import Run
+from notion_fleet.monitor.runs.records import StoredRun
+from notion_fleet.monitor.runs.rules.runs import Run
 from notion_fleet_local.embedded.fleet import EmbeddedFleet, log_to_stderr
 from notion_fleet_local.embedded.folder import DataFolder
-from notion_fleet_local.sandbox.sandbox import Sandbox
 from notion_fleet_local.setup.apply import apply_fleet
 from notion_fleet_local.setup.keys import create_ping_key
+from notion_fleet_sandbox.sandbox import Sandbox
 from tests.support.served import Served, notion_variables
 
 _CLIENTS, _ROUNDS, _SECONDS = 8, 5, 2

@@ -1,4 +1,4 @@
-from notion_fleet.features.retention.workers.archive_old_digests import archive_old_digests
 from notion_fleet.transports.http import WorkerFunction
+from notion_fleet.upkeep.retention.workers.archive_old_digests import archive_old_digests
 
 handler = WorkerFunction(archive_old_digests)

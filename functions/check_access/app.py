@@ -1,4 +1,4 @@
-from notion_fleet.features.access_check.workers.check_access import check_access
 from notion_fleet.transports.http import WorkerFunction
+from notion_fleet.upkeep.access_check.workers.check_access import check_access
 
 handler = WorkerFunction(check_access)

@@ -1,4 +1,4 @@
-from notion_fleet.features.health_check import check_health
+from notion_fleet.monitor.check import check_health
 from notion_fleet.transports.schedule import ScheduledFunction
 
 handler = ScheduledFunction(check_health.run)

@@ -1,4 +1,4 @@
-from notion_fleet.features.briefing.workers.compose_morning_briefing import compose_morning_briefing
 from notion_fleet.transports.http import WorkerFunction
+from notion_fleet.views.briefing.workers.compose_morning_briefing import compose_morning_briefing
 
 handler = WorkerFunction(compose_morning_briefing)

@@ -1,4 +1,4 @@
-from notion_fleet.features.mail.workers.record_replies import record_replies
+from notion_fleet.extras.mail.workers.record_replies import record_replies
 from notion_fleet.transports.http import WorkerFunction
 
 handler = WorkerFunction(record_replies)

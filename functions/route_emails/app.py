@@ -1,4 +1,4 @@
-from notion_fleet.features.mail.workers.route_emails import route_emails
+from notion_fleet.extras.mail.workers.route_emails import route_emails
 from notion_fleet.transports.http import WorkerFunction
 
 handler = WorkerFunction(route_emails)

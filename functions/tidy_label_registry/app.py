@@ -1,4 +1,4 @@
-from notion_fleet.features.mail.workers.tidy_label_registry import tidy_label_registry
+from notion_fleet.extras.mail.workers.tidy_label_registry import tidy_label_registry
 from notion_fleet.transports.http import WorkerFunction
 
 handler = WorkerFunction(tidy_label_registry)

@@ -9,13 +9,13 @@ from pathlib import Path
 
 import pytest
 
-from notion_fleet.core.clock import Clock
+from notion_fleet.base.clock import Clock
+from notion_fleet.base.store.dynamodb import DynamoTable
+from notion_fleet.base.store.table import StoreUnavailable
 from notion_fleet.notion.schema_cache import CachedSchema
-from notion_fleet.store.dynamodb import DynamoTable
-from notion_fleet.store.table import StoreUnavailable
 from notion_fleet_local.embedded.deployment import Embedded
 from notion_fleet_local.embedded.folder import DataFolder
-from notion_fleet_local.standin.faults import Fault
+from notion_fleet_sandbox.standin.faults import Fault
 from tests.support.box import KEY
 from tests.support.dashboard import signed_in
 from tests.support.pages import is_create

@@ -28,6 +28,7 @@ def backup(box, tmp_path):
     return take
 
 
+@pytest.mark.dynamodb
 @pytest.mark.parametrize(("ran_since", "at"), [(True, "09:01"), (False, "08:30")])
 def test_a_scheduled_job_runs_once_whichever_fleet_had_its_slot(box, backup, ran_since, at):
     box.apply()
@@ -46,6 +47,7 @@ def test_a_scheduled_job_runs_once_whichever_fleet_had_its_slot(box, backup, ran
     assert list(map(title_of, box.rows("docs"))) == ["☀️ Morning Briefing — 2027-01-13"]
 
 
+@pytest.mark.dynamodb
 @pytest.mark.parametrize("before", [(), ("Old?",)])
 def test_the_review_rows_that_the_old_fleet_made_since_are_taken_over(box, backup, before):
     def ask(*questions):

@@ -9,8 +9,8 @@ from typing import Any
 from notion_fleet.fleet.file import default_fleet_text
 from notion_fleet.fleet.keys import PingKey
 from notion_fleet_local.hosting.template import ROOT, load_template
-from notion_fleet_local.sandbox.sandbox import Sandbox
 from notion_fleet_local.setup.apply import apply_fleet
+from notion_fleet_sandbox.sandbox import Sandbox
 
 FUNCTIONS = load_template().functions
 EVENT_KEY = "sandbox"  # the one in events/authorizer.json

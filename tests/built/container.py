@@ -15,8 +15,8 @@ from typing import Any, Self
 
 from notion_fleet_local.hosting.template import ROOT
 from notion_fleet_local.loopback import DropConnection, HttpRequest, HttpResponse, LoopbackServer
-from notion_fleet_local.sandbox.aws import REGION
-from notion_fleet_local.sandbox.sandbox import Sandbox
+from notion_fleet_sandbox.aws import REGION
+from notion_fleet_sandbox.sandbox import Sandbox
 from tests.built.build import FUNCTIONS, NATIVE
 
 _PYTHON = ROOT / ".tools" / "runtime" / "bin" / "python"  # its venv holds only awslambdaric

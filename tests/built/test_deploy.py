@@ -9,8 +9,8 @@ import pytest
 
 from notion_fleet_local.hosting.template import ROOT
 from notion_fleet_local.loopback import LoopbackServer
-from notion_fleet_local.standin.faults import Fault
-from notion_fleet_local.standin.server import StandIn
+from notion_fleet_sandbox.standin.faults import Fault
+from notion_fleet_sandbox.standin.server import StandIn
 from tests.built.build import NATIVE
 from tests.built.deployed import DeployedStack
 from tests.built.ministack import REGION, running_account

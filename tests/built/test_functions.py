@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from notion_fleet_local.sandbox.sandbox import Sandbox
+from notion_fleet_sandbox.sandbox import Sandbox
 from tests.built.build import EVENT_KEY, FUNCTIONS, event_of, prepare
 from tests.built.container import LOG_IMPORTS, Container, FunctionFailed
 from tests.support.alarms import is_function_fault

@@ -9,12 +9,12 @@ import httpx
 import pytest
 from jsonschema import Draft4Validator, ValidationError
 
-from notion_fleet.consultancy.github.client import BRANCHES
+from notion_fleet.extras.github.client import BRANCHES
 from notion_fleet_local.hosting.template import ROOT
-from notion_fleet_local.sandbox.github import seed_github
-from notion_fleet_local.standin import github_json
-from notion_fleet_local.standin.github import Fault
-from tests.consultancy.github.support import FLEET_CHANGES, sync
+from notion_fleet_sandbox.github import seed_github
+from notion_fleet_sandbox.standin import github_json
+from notion_fleet_sandbox.standin.github import Fault
+from tests.extras.github.support import FLEET_CHANGES, sync
 
 pytestmark = pytest.mark.built
 

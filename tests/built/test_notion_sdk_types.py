@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from notion_fleet.features.notion_agents.api import AgentsApi
+from notion_fleet.intake.notion_agents.api import AgentsApi
 from notion_fleet.notion.api import NotionApi
 from notion_fleet_local.hosting.template import ROOT
 from tests.support.notion_agents import APPROVAL, ERROR, Scout, server

@@ -6,8 +6,8 @@ import pytest
 
 from notion_fleet_local.loopback import HttpResponse
 from notion_fleet_local.setup.keys import list_keys, temporary_key
-from notion_fleet_local.standin.capabilities import Capability
-from notion_fleet_local.standin.faults import Fault
+from notion_fleet_sandbox.standin.capabilities import Capability
+from notion_fleet_sandbox.standin.faults import Fault
 
 
 @pytest.fixture
@@ -27,6 +27,7 @@ def notion_writes(box):
     ]
 
 
+@pytest.mark.dynamodb
 def test_it_calls_through_the_api_queries_each_database_and_leaves_nothing(box, doctor):
     keys = list_keys(box.sandbox.operator)
 
@@ -39,6 +40,7 @@ def test_it_calls_through_the_api_queries_each_database_and_leaves_nothing(box, 
     assert (list_keys(box.sandbox.operator), notion_writes(box)) == (keys, [])
 
 
+@pytest.mark.dynamodb
 @pytest.mark.parametrize("operation", ["GetItem", "TransactWriteItems", "GetSecretValue"])
 def test_it_names_what_a_functions_role_is_denied(box, doctor, operation):
     box.fail_aws({"__type": "AccessDeniedException"}, when=lambda c: c.operation == operation)
@@ -49,6 +51,7 @@ def test_it_names_what_a_functions_role_is_denied(box, doctor, operation):
     assert [key.label for key in list_keys(box.sandbox.operator)] == ["sandbox"]
 
 
+@pytest.mark.dynamodb
 def test_it_notices_an_authorizer_that_crashes(box, doctor):
     def deny_doctors_key(call, forward):
         sent = call.parameters.get("Key", {}).get("sk", {}).get("S")
@@ -114,6 +117,7 @@ def test_with_write_it_names_a_capability_that_the_connection_lacks(box, doctor,
     assert (writing["level"], named in writing["detail"]) == ("failure", True)
 
 
+@pytest.mark.dynamodb
 def test_a_restored_table_is_told_the_settings_that_it_lost(box, doctor):
     box.sandbox.operator.platform.aws("dynamodb").update_time_to_live(
         TableName=box.sandbox.stack_name,

@@ -62,6 +62,7 @@ def test_a_broken_samconfig_is_named(profile, offline):
     assert (ran.code, "samconfig.toml is not TOML" in ran.err) == (2, True)
 
 
+@pytest.mark.dynamodb
 def test_a_profile_of_aws_login_works(box, profile, offline, monkeypatch):
     session = "arn:aws:iam::123456789012:user/operator"
     profile.write_text(f"[default]\nregion = us-east-1\nlogin_session = {session}\n")

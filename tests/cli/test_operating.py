@@ -3,7 +3,7 @@ import socket
 import pytest
 
 from notion_fleet_local.hosting.template import ROOT
-from notion_fleet_local.standin.faults import Fault
+from notion_fleet_sandbox.standin.faults import Fault
 from tests.support import bodies
 from tests.support.capabilities import CLAIMS, CONSULTANCY, has
 

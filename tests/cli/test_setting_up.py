@@ -5,9 +5,9 @@ import pytest
 
 from notion_fleet.fleet.file import default_fleet_text
 from notion_fleet.transports.tools import tools_for
-from notion_fleet_local.sandbox.clock import SandboxClock
 from notion_fleet_local.setup.instructions import instructions
-from notion_fleet_local.standin.faults import Fault
+from notion_fleet_sandbox.clock import SandboxClock
+from notion_fleet_sandbox.standin.faults import Fault
 from tests.support.pages import block, is_block_read
 
 SYNC = "GitHub Insyncerator"
@@ -75,6 +75,7 @@ def test_removing_an_agent_asks_first_and_then_its_key_is_refused(box, cli):
     assert box.post("get-fleet-status", key=key).status == 401
 
 
+@pytest.mark.dynamodb
 def test_a_mistake_in_the_file_changes_nothing(box, cli):
     write_fleet(per_direction="per_directon")
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from notion_fleet.core.bidi import directions_closed
-from notion_fleet.core.text import clip, quoted
+from notion_fleet.base.bidi import directions_closed
+from notion_fleet.base.text import clip, quoted
 from tests.support import bodies
 
 RLO, RLE, RLI, PDF, PDI = "\u202e", "\u202b", "\u2067", "\u202c", "\u2069"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from notion_fleet.core.errors import InvalidFleet
+from notion_fleet.base.errors import InvalidFleet
 from notion_fleet.fleet.file import default_fleet_text, parse_fleet
 
 BODY = '{"agent_name": "Inbox Manager"}'

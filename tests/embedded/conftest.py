@@ -3,8 +3,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from notion_fleet.core.clock import Clock, Deadline
-from notion_fleet.store.table import Store
+from notion_fleet.base.clock import Clock, Deadline
+from notion_fleet.base.store.table import Store
 from notion_fleet_local.embedded.sqlite import SqliteTable
 from tests.cli.conftest import offline
 from tests.support.served import notion_variables

@@ -23,13 +23,13 @@ from unittest import mock
 
 import httpx
 
+from notion_fleet.base.store.record import Range
+from notion_fleet.monitor.runs.records import StoredRun
 from notion_fleet.outbox.records import DeliveryProgress
-from notion_fleet.runs.records import StoredRun
-from notion_fleet.store.record import Range
 from notion_fleet_local.embedded.deployment import Embedded
 from notion_fleet_local.embedded.folder import DataFolder
-from notion_fleet_local.sandbox.sandbox import Sandbox
 from notion_fleet_local.setup.keys import create_key, create_ping_key
+from notion_fleet_sandbox.sandbox import Sandbox
 from tests.support import bodies
 from tests.support.served import Served, notion_variables
 

@@ -4,8 +4,8 @@ from contextlib import closing
 
 import pytest
 
+from notion_fleet.base.store.table import Conflict, Store, StoreUnavailable
 from notion_fleet.notion.schema_cache import CachedSchema
-from notion_fleet.store.table import Conflict, Store, StoreUnavailable
 from notion_fleet_local.embedded import sqlite
 from notion_fleet_local.embedded.group_commit import GroupCommit
 from notion_fleet_local.embedded.sqlite import SqliteTable

@@ -28,6 +28,7 @@ def eventually(holds):
         time.sleep(0.05)
 
 
+@pytest.mark.dynamodb
 def test_it_serves_workers_mcp_and_schedules_and_notices_commands_at_once(
     box, cli, fleet, folder, variables, monkeypatch
 ):

@@ -6,9 +6,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from notion_fleet.core.errors import NotSetUp
+from notion_fleet.base.errors import NotSetUp
+from notion_fleet.base.store.table import StoreUnavailable
 from notion_fleet.fleet.keys import ApiKey
-from notion_fleet.store.table import StoreUnavailable
 from notion_fleet_local.embedded.sqlite import SqliteTable
 
 NOW = datetime(2027, 1, 13, tzinfo=UTC)

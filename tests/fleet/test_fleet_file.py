@@ -4,7 +4,7 @@ from typing import get_args
 
 import pytest
 
-from notion_fleet.core.errors import InvalidFleet
+from notion_fleet.base.errors import InvalidFleet
 from notion_fleet.fleet.file import decode_fleet, default_fleet_text, parse_fleet
 from notion_fleet.notion.layouts import LAYOUTS, DatabaseName
 from notion_fleet_local.setup.apply import check_fleet

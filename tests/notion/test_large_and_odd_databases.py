@@ -5,8 +5,8 @@ from datetime import timedelta
 import pytest
 
 from notion_fleet.fleet.file import default_fleet_text
-from notion_fleet_local.sandbox.rows import RowMaker
-from notion_fleet_local.standin.capabilities import Capability
+from notion_fleet_sandbox.rows import RowMaker
+from notion_fleet_sandbox.standin.capabilities import Capability
 from tests.support.capabilities import CONSULTANCY, needs
 from tests.support.pages import title_of
 

@@ -3,7 +3,7 @@
 import httpx
 import pytest
 
-from notion_fleet.core.clock import Clock, Deadline
+from notion_fleet.base.clock import Clock, Deadline
 from notion_fleet.notion.api import NotionApi
 from notion_fleet.notion.errors import (
     NotionBlocked,

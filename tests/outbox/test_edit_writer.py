@@ -2,7 +2,7 @@ import pytest
 
 from notion_fleet.outbox.delivery import enqueue, send
 from notion_fleet.outbox.rules import Edit, Edits
-from notion_fleet_local.standin.faults import Fault
+from notion_fleet_sandbox.standin.faults import Fault
 from tests.support.pages import cell, is_edit, rich
 
 

@@ -2,7 +2,7 @@ from datetime import timedelta
 
 import pytest
 
-from notion_fleet_local.standin.faults import Fault
+from notion_fleet_sandbox.standin.faults import Fault
 from tests.support import bodies
 from tests.support.pages import is_append, is_block_read, is_create, paragraph
 
@@ -160,6 +160,7 @@ def test_our_page_is_not_taken_for_a_typed_one_while_notion_will_not_show_it(box
     assert not box.check()["degraded"]
 
 
+@pytest.mark.dynamodb
 def test_a_page_whose_receipt_could_not_be_recorded_is_not_written_again(box, waiting):
     box.fail_aws(THROTTLED, times=6, when=lambda _: bool(box.rows()))
     assert box.digest().status == 200

@@ -2,8 +2,8 @@
 
 import pytest
 
-from notion_fleet_local.standin.errors import invalid
-from notion_fleet_local.standin.faults import Fault
+from notion_fleet_sandbox.standin.errors import invalid
+from notion_fleet_sandbox.standin.faults import Fault
 from tests.support import bodies
 from tests.support.bodies import TASK_URL
 from tests.support.pages import cell, is_append, is_create, links_in

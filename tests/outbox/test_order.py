@@ -1,6 +1,6 @@
 """An agent's digests reach Notion in the order in which it sent them."""
 
-from notion_fleet_local.standin.faults import Fault
+from notion_fleet_sandbox.standin.faults import Fault
 from tests.support.pages import is_create
 
 

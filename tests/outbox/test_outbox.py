@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 
 from notion_fleet.outbox.records import DeliveryRecord
-from notion_fleet_local.standin.faults import Fault
+from notion_fleet_sandbox.standin.faults import Fault
 from tests.support.pages import is_append, is_create, title_of
 
 RUN = {"run_time_chicago": "2027-01-13T08:00:00"}
@@ -30,6 +30,7 @@ def test_in_an_outage_a_task_is_202_and_not_created(box):
     assert (reply["task_created"], reply["task_url"]) == (False, None)
 
 
+@pytest.mark.dynamodb
 @pytest.mark.parametrize(("send", "database"), [("digest", "docs"), ("handoff", "tasks")])
 def test_what_cannot_be_saved_is_503_and_safe_to_send_again(box, send, database):
     send = getattr(box, send)
@@ -94,19 +95,14 @@ def test_a_failure_that_needs_a_person_blocks_no_other_delivery(box, waiting):
     assert [ticket.database for ticket in waiting()] == ["docs"]
 
 
+@pytest.mark.dynamodb
 def test_a_parcel_that_cannot_be_read_is_listed_and_blocks_no_other(box, waiting):
     box.notion.inject(Fault.UNAVAILABLE, times=None)
     box.digest()
     box.handoff()
     (broken,) = (ticket for ticket in waiting() if ticket.database == "docs")
-    item = DeliveryRecord(id=broken.id, accepted_at=broken.accepted_at).to_item("1") | {
-        "data": {"S": "{}"}
-    }
-    box.sandbox.operator.platform.aws("dynamodb").put_item(
-        TableName=box.sandbox.stack_name, Item=item
-    )
-    box.notion.heal()
-    box.clock.advance(minutes=5)
+    item = DeliveryRecord(id=broken.id, accepted_at=broken.accepted_at).to_item("1")
+    box.sandbox.operator.store(10).table.load([item._replace(data="{}")])
 
     box.tick()
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from notion_fleet_local.standin.faults import Fault
-from notion_fleet_local.standin.rate_limit import RateLimit
+from notion_fleet_sandbox.standin.faults import Fault
+from notion_fleet_sandbox.standin.rate_limit import RateLimit
 from tests.simulation.steady import drain, landed, queue_pages, steady_world
 from tests.support import bodies
 from tests.support.pages import is_create

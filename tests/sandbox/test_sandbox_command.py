@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import httpx
+import pytest
 
 from notion_fleet.notion.layouts import LAYOUTS
 from tests.cli.conftest import offline
@@ -13,6 +14,7 @@ from tests.support.served import COMMAND
 __all__ = ["offline"]
 
 
+@pytest.mark.dynamodb
 def test_it_uses_another_notion_and_no_aws_account_whatever_the_environment_holds(box, fleet):
     environment = {
         **os.environ,

@@ -9,9 +9,9 @@ import httpx
 from botocore.awsrequest import AWSResponse
 from botocore.exceptions import ReadTimeoutError
 
-from notion_fleet.store.table import StoreUnavailable
+from notion_fleet.base.store.table import StoreUnavailable
 from notion_fleet_local.loopback import DropConnection, HttpRequest, HttpResponse
-from notion_fleet_local.standin.faults import Fault
+from notion_fleet_sandbox.standin.faults import Fault
 
 # What the stand-in cannot do by itself: be out of reach, or save a write after we hung up.
 UNREACHABLE, SAVED_LATE = "UNREACHABLE", "SAVED_LATE"

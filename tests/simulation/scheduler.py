@@ -5,7 +5,7 @@ import itertools
 import threading
 from datetime import timedelta
 
-from notion_fleet.core.clock import Clock
+from notion_fleet.base.clock import Clock
 
 
 class Scheduler(Clock):

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from notion_fleet.consultancy.github import row_writer
+from notion_fleet.extras.github import row_writer
 from tests.simulation.actors.github import play_github_round
 from tests.simulation.world import running_world
 

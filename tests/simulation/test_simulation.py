@@ -2,11 +2,11 @@ import random
 
 import pytest
 
-from notion_fleet.features.filing.rules.trips import Booking
+from notion_fleet.extras.filing.rules.trips import Booking
+from notion_fleet.monitor.runs.rules.problems import Incident
 from notion_fleet.outbox import unknown_outcome
 from notion_fleet.outbox.lease import Lease
 from notion_fleet.outbox.records import DeliveryProgress
-from notion_fleet.runs.rules.problems import Incident
 from tests.simulation.actors.filing import Filing
 from tests.simulation.rounds import play_round
 from tests.simulation.story import play_story

@@ -11,9 +11,9 @@ from unittest import mock
 from notion_fleet.fleet.file import default_fleet_text
 from notion_fleet.transports.http import JobFailed
 from notion_fleet_local.api_events import OPERATOR, http_event
-from notion_fleet_local.sandbox.sandbox import Sandbox
-from notion_fleet_local.sandbox.sqlite_store import passing_table
 from notion_fleet_local.setup.apply import apply_fleet
+from notion_fleet_sandbox.sandbox import Sandbox
+from notion_fleet_sandbox.sqlite_store import passing_table
 from tests.simulation.network import Killed, Network, Weather
 from tests.simulation.scheduler import Scheduler
 from tests.support.box import KEY, Reply, chicago
@@ -29,7 +29,7 @@ def running_world(store="dynamodb"):
     logs = io.StringIO()
     clock = Scheduler(START)
     with passing_table() if store == "sqlite" else nullcontext() as database:
-        with mock.patch("notion_fleet_local.sandbox.sandbox.SandboxClock", return_value=clock):
+        with mock.patch("notion_fleet_sandbox.sandbox.SandboxClock", return_value=clock):
             sandbox = Sandbox(KEY, logs=logs, database=database)
         with sandbox:
             yield World(sandbox, logs)

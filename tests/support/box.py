@@ -12,6 +12,7 @@ from notion_fleet_local.loopback import HttpResponse
 from notion_fleet_local.setup.apply import apply_fleet
 from notion_fleet_local.setup.keys import create_key
 from tests.support import bodies
+from tests.support.as_dynamodb import NotedTable
 from tests.support.pages import paragraph, rich
 
 KEY = "operator-key"
@@ -40,6 +41,9 @@ class Box:
         self.http = httpx.Client(base_url=sandbox.url, timeout=60, verify=False)
         self.aws_calls, self.all_aws_calls, self._aws_faults = [], [], []
         sandbox.aws.intercept = self._intercept
+        for name, runtime in sandbox.functions.runtimes.items() if sandbox.database else ():
+            noted = NotedTable(sandbox.database, sandbox.stack_name, name, self.all_aws_calls)
+            runtime.platform.database = noted
         self.clock.pace = 0  # pauses between retries take no real time
         self.reset()
 
@@ -184,6 +188,7 @@ class Box:
         self.aws_calls.clear()
 
     def table_calls(self, function):
+        assert not self.sandbox.database, "mark this test dynamodb"
         return [
             c.operation for c in self.aws_calls if (c.caller, c.service) == (function, "dynamodb")
         ]

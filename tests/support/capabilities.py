@@ -4,7 +4,7 @@ import pytest
 
 from notion_fleet.wiring import CAPABILITIES
 
-CLAIMS, CONSULTANCY = "features.claims", "consultancy"
+CLAIMS, CONSULTANCY = "teamwork.claims", "extras.consultancy"
 
 
 def has(capability):

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from notion_fleet.channels.managing import add_channel
+from notion_fleet.monitor.channels.managing import add_channel
 from notion_fleet_local.loopback import DropConnection, HttpResponse, LoopbackServer
 
 SECRET_PATH = "/hooks/s3cr3t-t0pic"

@@ -59,6 +59,7 @@ def test_what_the_gateway_answers_in_a_functions_place_is_a_fault(status, error,
     assert is_api_fault(status, error) == is_fault
 
 
+@pytest.mark.dynamodb
 def test_a_denial_is_a_fault_and_a_busy_table_is_not(box):
     box.digest()
     box.fail_aws({"__type": "ThrottlingException"}, times=6)

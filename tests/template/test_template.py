@@ -12,8 +12,8 @@ from notion_fleet.transports.catalog import WORKERS
 from notion_fleet_local import reference
 from notion_fleet_local.hosting.routes import Route
 from notion_fleet_local.hosting.template import ROOT, load_template
-from notion_fleet_local.sandbox.aws import AwsCall
 from notion_fleet_local.setup.aws_checks import SCHEDULES
+from notion_fleet_sandbox.aws import AwsCall
 from scripts.write_template import template_text
 from tests.support import policies
 from tests.support.policies import is_granted, needs, partitions_of, statements_of, violations
@@ -108,6 +108,7 @@ def test_the_dispatcher_may_start_every_worker_that_does_a_run(box):
         assert is_granted(box.sandbox, "dispatch-jobs", "lambda:InvokeFunction", function)
 
 
+@pytest.mark.dynamodb
 def test_the_policy_check_sees_real_calls_and_can_fail(box):
     box.digest()
     calls = [call for call in box.aws_calls if call.caller == "write-agent-digest"]

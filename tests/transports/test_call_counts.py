@@ -22,6 +22,7 @@ def cost(box):
     return cost
 
 
+@pytest.mark.dynamodb
 @pytest.mark.parametrize(
     ("blocks", "expected"),
     [
@@ -37,6 +38,7 @@ def test_a_digest_of_up_to_100_blocks_takes_one_notion_call(box, cost, blocks, e
     assert len(box.notion.blocks(box.rows()[-1]["id"])) == blocks
 
 
+@pytest.mark.dynamodb
 def test_a_resent_digest_takes_no_notion_call(box, cost):
     def send():
         return box.digest(run_time_chicago="2027-01-13T08:00")
@@ -46,22 +48,26 @@ def test_a_resent_digest_takes_no_notion_call(box, cost):
     assert cost("write-agent-digest", send) == (0, ["BatchGetItem"])
 
 
+@pytest.mark.dynamodb
 def test_a_check_of_a_known_page_takes_one_notion_call_and_two_reads(box, cost):
     box.digest()
 
     assert cost("check-upstream-status", box.check) == (1, ["BatchGetItem", "GetItem"])
 
 
+@pytest.mark.dynamodb
 def test_a_first_handoff_with_a_task_takes_one_notion_call(box, cost):
     assert cost("create-handoff-marker", box.handoff) == (1, ONE_WRITE)
 
 
+@pytest.mark.dynamodb
 def test_a_repeated_handoff_takes_no_notion_call(box, cost):
     box.handoff()
 
     assert cost("create-handoff-marker", box.handoff) == (0, ["BatchGetItem", "GetItem"])
 
 
+@pytest.mark.dynamodb
 def test_a_capped_handoff_takes_no_notion_call(box, cost):
     box.handoff("First")
     box.handoff("Second")

@@ -3,7 +3,7 @@ import logging
 import pytest
 
 from notion_fleet.outbox.page_writer import PageWriter
-from notion_fleet_local.standin.faults import Fault
+from notion_fleet_sandbox.standin.faults import Fault
 from tests.support import bodies
 from tests.support.pages import is_create
 

@@ -10,7 +10,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from notion_fleet.transports.catalog import WORKERS
 from notion_fleet.transports.tools import input_schema
-from notion_fleet_local.standin.faults import Fault
+from notion_fleet_sandbox.standin.faults import Fault
 from tests.support import bodies
 from tests.support.box import KEY
 from tests.support.capabilities import CONSULTANCY, needs

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 from aws_lambda_powertools import Logger
 
-from notion_fleet.features.health_check import check_health
+from notion_fleet.monitor.check import check_health
 from notion_fleet.runtime import Runtime
 from notion_fleet.transports.schedule import ScheduledFunction
 

@@ -34,6 +34,7 @@ def wrote_nothing(box):
     return not writes and not box.notion.calls
 
 
+@pytest.mark.dynamodb
 def test_every_route_and_tool_refuses_no_key_a_wrong_key_and_a_revoked_key(box):
     revoked = box.key_for("Inbox Manager")
     assert box.post("get-fleet-status", key=revoked).status == 200
@@ -55,6 +56,7 @@ def test_a_function_that_no_authorizer_stood_before_refuses_too(box):
         assert box.sandbox.functions.invoke(name, event)["statusCode"] == 401
 
 
+@pytest.mark.dynamodb
 @pytest.mark.parametrize("name", WORKERS)
 def test_an_agents_key_writes_neither_as_another_agent_nor_as_the_operator(box, name):
     is_its_own = box.fleet.find(OUTSIDER).worker == name
@@ -124,6 +126,7 @@ def test_personal_text_is_for_personal_agents_and_the_operator(box):
     }
 
 
+@pytest.mark.dynamodb
 def test_keys_are_stored_hashed_and_never_logged(box):
     key = box.key_for("Inbox Manager")
     box.digest("Inbox Manager", key)

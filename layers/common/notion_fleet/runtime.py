@@ -9,9 +9,9 @@ import httpx
 from aws_lambda_powertools import Logger
 from aws_lambda_powertools.metrics import EphemeralMetrics
 
-from notion_fleet.core import cold_start
-from notion_fleet.core.clock import Clock, Deadline
-from notion_fleet.core.errors import (
+from notion_fleet.base import cold_start
+from notion_fleet.base.clock import Clock, Deadline
+from notion_fleet.base.errors import (
     AwsRefused,
     Forbidden,
     InvalidFleet,
@@ -20,9 +20,11 @@ from notion_fleet.core.errors import (
     Unauthorized,
     Unavailable,
 )
-from notion_fleet.core.observability import failure_details
-from notion_fleet.core.text import quoted
-from notion_fleet.core.times import day_of
+from notion_fleet.base.observability import failure_details
+from notion_fleet.base.platform import AwsPlatform, Platform
+from notion_fleet.base.store.table import Store
+from notion_fleet.base.text import quoted
+from notion_fleet.base.times import day_of
 from notion_fleet.fleet.file import default_fleet_text, parse_fleet
 from notion_fleet.fleet.model import Agent, Fleet
 from notion_fleet.fleet.records import AppliedFleet
@@ -33,8 +35,6 @@ from notion_fleet.notion.layouts import DigestDatabase
 from notion_fleet.notion.pace import Pace
 from notion_fleet.notion.schema_cache import SchemaCache
 from notion_fleet.notion.workspace import Workspace
-from notion_fleet.platform import AwsPlatform, Platform
-from notion_fleet.store.table import Store
 
 NOTION_URL = "https://api.notion.com"
 OPERATOR = "#operator"  # no agent's id
@@ -111,7 +111,7 @@ class Runtime:
         if cached and abs(now - cached[0]) < self.platform.fleet_cache:
             return cached[2]
         item = store.table.get(AppliedFleet.at())  # it grows with the fleet, so is parsed if new
-        revision = item["revision"]["S"] if item else None
+        revision = item.revision if item else None
         if cached and cached[1] == revision:
             fleet = cached[2]
         else:

@@ -6,7 +6,7 @@ that asks for it, so no cold start pays for another's.
     workers/         a module a worker, named as its @worker function
     settings         its Settings classes, for fleet.toml
     briefing_lines   lines(invocation), for the top of the morning briefing
-    health_step      run(check), in every health check
+    health_step      STEPS, each with the phase of the health check in which it runs
     escalation_check warnings(invocation, source, targets), about a digest's escalations
     run_costs        by_run_id(invocation, agent, runs), for the history
     computed_snapshots  SNAPSHOTS, by name: each gives an owner and data, if nobody publishes it
@@ -23,29 +23,30 @@ from types import ModuleType
 CAPABILITIES = (
     "fleet",
     "outbox",
+    "monitor.runs",
+    "monitor.costs",
+    "monitor.check",
+    "monitor.alerts",
     "reviews",
-    "runs",
-    "features.run_start",
-    "features.pings",
-    "features.mail",
-    "features.filing",
-    "features.claims",
-    "features.snapshots",
-    "features.handoffs",
-    "features.retention",
-    "features.notion_agents",
-    "features.costs",
-    "features.briefing",
-    "features.agent_registry",
-    "features.notion_agents.disabling",
-    "features.review_rows",
-    "features.health_check",
-    "features.alerts",
-    "features.jobs",
-    "features.access_check",
-    "audits",
-    "consultancy",
-    "consultancy.github",
+    "intake.digests",
+    "intake.pages",
+    "intake.pings",
+    "intake.notion_agents",
+    "teamwork.run_start",
+    "teamwork.upstream",
+    "teamwork.handoffs",
+    "teamwork.claims",
+    "teamwork.snapshots",
+    "upkeep.jobs",
+    "upkeep.retention",
+    "upkeep.access_check",
+    "views.briefing",
+    "views.agent_registry",
+    "extras.mail",
+    "extras.filing",
+    "extras.audits",
+    "extras.consultancy",
+    "extras.github",
 )
 
 

@@ -7,12 +7,12 @@ from functools import cached_property
 
 from botocore.exceptions import BotoCoreError, ClientError
 
-from notion_fleet.core.errors import FleetError, Unavailable
-from notion_fleet.features.dashboard.pages import Pages
-from notion_fleet.features.dashboard.recent_runs import RecentRuns
-from notion_fleet.features.dashboard.sessions import SESSION_LIFE, Sessions
-from notion_fleet.features.dashboard.sign_in import NEW_LINK
-from notion_fleet.features.dashboard.web import HOME, Visit
+from notion_fleet.base.errors import FleetError, Unavailable
+from notion_fleet.views.dashboard.pages import Pages
+from notion_fleet.views.dashboard.recent_runs import RecentRuns
+from notion_fleet.views.dashboard.sessions import SESSION_LIFE, Sessions
+from notion_fleet.views.dashboard.sign_in import NEW_LINK
+from notion_fleet.views.dashboard.web import HOME, Visit
 from notion_fleet_local.loopback import HttpRequest, HttpResponse
 from notion_fleet_local.setup.keys import create_key
 from notion_fleet_local.target import Json, Target

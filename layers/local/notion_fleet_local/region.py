@@ -4,7 +4,7 @@ import os
 import tomllib
 from pathlib import Path
 
-from notion_fleet.core.errors import NotSetUp
+from notion_fleet.base.errors import NotSetUp
 
 _SAM_CONFIG = Path("samconfig.toml")
 

@@ -1,8 +1,9 @@
 """The fleet that a command acts on: a deployed stack, a folder, or whatever answers at a URL."""
 
 import json
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import timedelta
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -10,18 +11,15 @@ from typing import Any
 import httpx
 from botocore.exceptions import ClientError
 
-from notion_fleet.core.aws import AwsClients, aws_clients
-from notion_fleet.core.clock import Clock
-from notion_fleet.core.errors import FleetError, NotSetUp, Unauthorized, Unavailable
-from notion_fleet.platform import AwsPlatform
+from notion_fleet.base.aws import AwsClients, aws_clients
+from notion_fleet.base.clock import Clock
+from notion_fleet.base.errors import FleetError, NotSetUp, Unauthorized, Unavailable
+from notion_fleet.base.platform import AwsPlatform, Platform
 from notion_fleet.runtime import Runtime
 from notion_fleet_local.api_events import OPERATOR, http_event
 from notion_fleet_local.embedded.deployment import Embedded
 from notion_fleet_local.embedded.folder import DataFolder
-from notion_fleet_local.embedded.sqlite import SqliteTable
 from notion_fleet_local.region import default_region
-from notion_fleet_local.sandbox.clock import SandboxClock
-from notion_fleet_local.sandbox.sqlite_store import AwsWithSqlite
 from notion_fleet_local.setup.keys import temporary_key
 
 Json = dict[str, Any]
@@ -40,7 +38,7 @@ class Stack:
     name: str
     aws: AwsClients
     clock: Clock
-    database: SqliteTable | None = None  # a sandbox's, in place of DynamoDB
+    platform: Callable[[Mapping[str, str], AwsClients], Platform] = AwsPlatform
 
     @cached_property
     def description(self) -> Json:
@@ -67,12 +65,7 @@ class Stack:
             FunctionName=self._function("check-health")
         )
         variables = function["Environment"]["Variables"]
-        platform = (
-            AwsWithSqlite(variables, self.aws, database=self.database)
-            if self.database
-            else AwsPlatform(variables, self.aws)
-        )
-        return Runtime(platform, clock=self.clock)
+        return Runtime(self.platform(variables, self.aws), clock=self.clock)
 
     def post(self, worker: str, body: bytes) -> tuple[int, Json]:
         event = http_event(f"/{worker}", body, OPERATOR)
@@ -131,12 +124,10 @@ class Target:
         status, sandbox = self._over_http("_sandbox/stack", b"")
         if status != 200:
             raise NotSetUp("This command takes AWS credentials. Pass --stack or --data, not --url.")
-        clock = SandboxClock()
-        clock.set(datetime.fromisoformat(sandbox["now"]))
-        session = boto3.Session("operator", "sandbox", region_name=sandbox["region"])
-        clients = aws_clients(session, _FROM_AFAR, endpoint_url=sandbox["aws_url"])
-        database = SqliteTable(Path(sandbox["database"])) if sandbox.get("database") else None
-        return Stack(sandbox["stack_name"], clients, clock, database)
+        from notion_fleet_sandbox.reaching import clients_of, clock_of, platform_of
+
+        name, clients = sandbox["stack_name"], clients_of(sandbox, _FROM_AFAR)
+        return Stack(name, clients, clock_of(sandbox), platform_of(sandbox))
 
     def _over_http(self, route: str, body: bytes) -> tuple[int, Json]:
         key = (self.key or "").strip()

@@ -4,9 +4,9 @@ import math
 from dataclasses import dataclass, field
 from functools import partial
 
+from notion_fleet.monitor.runs.records import StoredRun
 from notion_fleet.outbox.records import DeliveryRecord, KnownPage
 from notion_fleet.outbox.rules import LINKS, MENTION, left_out_warning
-from notion_fleet.runs.records import StoredRun
 from tests.simulation.world import START
 from tests.support import bodies
 

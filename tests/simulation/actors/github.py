@@ -5,11 +5,11 @@ from contextlib import suppress
 from datetime import timedelta
 from unittest import mock
 
-from notion_fleet.runs.long_runs import UnfinishedRun
+from notion_fleet.monitor.runs.long_runs import UnfinishedRun
 from notion_fleet.transports.http import JobFailed
 from notion_fleet_local.loopback import HttpResponse
 from notion_fleet_local.setup.apply import apply_fleet
-from tests.consultancy.github.support import on_github, shown, syncing_fleet
+from tests.extras.github.support import on_github, shown, syncing_fleet
 from tests.simulation.network import Killed
 from tests.simulation.rounds import play_round
 

@@ -6,9 +6,9 @@ from typing import Annotated, Any, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo
 
+from notion_fleet.base.links import is_url, notion_id
+from notion_fleet.base.text import bare, is_blank, quoted
 from notion_fleet.contract.json_input import unquoted
-from notion_fleet.core.links import is_url, notion_id
-from notion_fleet.core.text import bare, is_blank, quoted
 
 
 def loosely(choices: Any) -> BeforeValidator:

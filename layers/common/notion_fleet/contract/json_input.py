@@ -6,8 +6,8 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from notion_fleet.core.errors import InvalidRequest, TooLarge
-from notion_fleet.core.syntax import json_cause
+from notion_fleet.base.errors import InvalidRequest, TooLarge
+from notion_fleet.base.syntax import json_cause
 
 MAX_BODY_BYTES = 256 * 1024
 MAX_DEPTH = 32

@@ -8,11 +8,11 @@ from typing import Annotated, Any, ClassVar, Self, Union, get_args, get_origin
 from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, model_validator
 from pydantic.fields import FieldInfo
 
+from notion_fleet.base.bidi import directions_closed
+from notion_fleet.base.errors import InvalidRequest
+from notion_fleet.base.text import closest, quoted
 from notion_fleet.contract.json_input import unquoted, why_not_json
 from notion_fleet.contract.time_input import with_zone_inside
-from notion_fleet.core.bidi import directions_closed
-from notion_fleet.core.errors import InvalidRequest
-from notion_fleet.core.text import closest, quoted
 
 _ERRORS_SHOWN = 8
 _UNKNOWN_KEYS_SHOWN = 10

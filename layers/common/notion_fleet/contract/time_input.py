@@ -4,11 +4,11 @@ from datetime import datetime
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from notion_fleet.base.errors import InvalidRequest
+from notion_fleet.base.text import bare, quoted
+from notion_fleet.base.time_reading import read_time
+from notion_fleet.base.times import show_time
 from notion_fleet.contract.json_input import unquoted
-from notion_fleet.core.errors import InvalidRequest
-from notion_fleet.core.text import bare, quoted
-from notion_fleet.core.time_reading import read_time
-from notion_fleet.core.times import show_time
 
 _ZONE_KEYS = ("timezone", "tz", "tzid", "zone", "starttimezone")
 _TIME_KEYS = ("datetime", "date", "start")  # Google's and Outlook's, all-day, and Notion's

@@ -8,9 +8,9 @@ from typing import Annotated, Any, cast
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
+from notion_fleet.base.text import one_line
 from notion_fleet.contract.fields import OwnName
 from notion_fleet.contract.request import Input
-from notion_fleet.core.text import one_line
 from notion_fleet.fleet.model import Agent, Fleet
 from notion_fleet.runtime import Invocation
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from notion_fleet.core.errors import InvalidFleet
-from notion_fleet.core.syntax import toml_cause
-from notion_fleet.core.text import fingerprint, fold
+from notion_fleet.base.errors import InvalidFleet
+from notion_fleet.base.syntax import toml_cause
+from notion_fleet.base.text import fingerprint, fold
 from notion_fleet.fleet.mistakes import describe
 from notion_fleet.fleet.model import Agent, Fleet, Identity
 

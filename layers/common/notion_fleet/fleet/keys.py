@@ -3,7 +3,7 @@
 import hashlib
 from datetime import datetime
 
-from notion_fleet.store.record import Record
+from notion_fleet.base.store.record import Record
 
 
 class ApiKey(Record):

@@ -6,8 +6,8 @@ from typing import Any, get_args
 from pydantic import BaseModel, ValidationError
 
 from notion_fleet import wiring
-from notion_fleet.core.settings import Settings
-from notion_fleet.core.text import bare, closest, quoted
+from notion_fleet.base.settings import Settings
+from notion_fleet.base.text import bare, closest, quoted
 from notion_fleet.fleet.model import Fleet
 from notion_fleet.notion.layouts import LAYOUTS
 

@@ -17,11 +17,11 @@ from pydantic import (
     model_validator,
 )
 
-from notion_fleet.core.links import notion_id
-from notion_fleet.core.settings import Amount, Count, Limits, Minutes, Section, Settings
-from notion_fleet.core.text import closest, fold, is_emoji, one_line
-from notion_fleet.core.times import start_of
-from notion_fleet.core.value import Value
+from notion_fleet.base.links import notion_id
+from notion_fleet.base.settings import Amount, Count, Limits, Minutes, Section, Settings
+from notion_fleet.base.text import closest, fold, is_emoji, one_line
+from notion_fleet.base.times import start_of
+from notion_fleet.base.value import Value
 from notion_fleet.fleet.schedule import Recurrence, Schedule, ZoneName
 from notion_fleet.fleet.titles import digest_title, digest_type_in, is_alarm
 from notion_fleet.notion.layouts import LAYOUTS, DatabaseName, DigestDatabase

@@ -2,8 +2,8 @@
 
 from datetime import datetime
 
+from notion_fleet.base.store.record import Record
 from notion_fleet.fleet.model import Identity
-from notion_fleet.store.record import Record
 
 
 class AppliedFleet(Record):

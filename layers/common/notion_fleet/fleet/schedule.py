@@ -10,9 +10,9 @@ from zoneinfo import ZoneInfo
 from cronsim import CronSim
 from pydantic import AfterValidator, Field, model_validator
 
-from notion_fleet.core.settings import CronLine, Section
-from notion_fleet.core.times import zone_named
-from notion_fleet.core.value import Value
+from notion_fleet.base.settings import CronLine, Section
+from notion_fleet.base.times import zone_named
+from notion_fleet.base.value import Value
 
 ZoneName = Annotated[str, AfterValidator(lambda name: zone_named(name).key)]
 

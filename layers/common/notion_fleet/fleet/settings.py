@@ -1,4 +1,4 @@
-from notion_fleet.core.settings import Settings
+from notion_fleet.base.settings import Settings
 from notion_fleet.notion.layouts import LAYOUTS, DatabaseName
 
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import regex
 
-from notion_fleet.core.text import EMOJI, one_line
+from notion_fleet.base.text import EMOJI, one_line
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _DATE = (

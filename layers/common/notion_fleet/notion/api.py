@@ -11,7 +11,7 @@ import httpx
 from notion_client import Client
 from notion_client.errors import HTTPResponseError, RequestTimeoutError
 
-from notion_fleet.core.clock import Deadline, backoff
+from notion_fleet.base.clock import Deadline, backoff
 from notion_fleet.notion.errors import (
     NotionBlocked,
     NotionError,

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable
 
-from notion_fleet.core.time_reading import UNTIL
+from notion_fleet.base.time_reading import UNTIL
 from notion_fleet.notion.api import Json
 from notion_fleet.notion.content import Block, BlockKind, Span, block, fitted
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import cached_property
 from zoneinfo import ZoneInfo
 
-from notion_fleet.core.text import bare, fold, one_line, quoted, utf16_chunks
+from notion_fleet.base.text import bare, fold, one_line, quoted, utf16_chunks
 from notion_fleet.notion.api import Json
 from notion_fleet.notion.blocks import read_date, read_text, text_json
 from notion_fleet.notion.content import PageRef

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from json.encoder import encode_basestring
 from typing import Literal, NamedTuple
 
-from notion_fleet.core.links import is_url
-from notion_fleet.core.text import fingerprint, one_line, utf16_chunks
-from notion_fleet.core.value import Value
+from notion_fleet.base.links import is_url
+from notion_fleet.base.text import fingerprint, one_line, utf16_chunks
+from notion_fleet.base.value import Value
 
 # The last two are only ever read: a to-do that is done, and a note in place of what was not read.
 BlockKind = Literal["paragraph", "heading", "subheading", "bullet", "code", "ticked", "unread"]

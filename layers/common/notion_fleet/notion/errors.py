@@ -1,6 +1,6 @@
 """What can go wrong with Notion, sorted by what to do next."""
 
-from notion_fleet.core.errors import FleetError
+from notion_fleet.base.errors import FleetError
 
 
 class NotionError(FleetError):

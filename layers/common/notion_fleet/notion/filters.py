@@ -6,7 +6,7 @@ caller checks each row that comes back.
 
 from collections.abc import Sequence
 
-from notion_fleet.core.text import bare
+from notion_fleet.base.text import bare
 from notion_fleet.notion.api import Json
 from notion_fleet.notion.columns import Columns
 from notion_fleet.notion.rows import (

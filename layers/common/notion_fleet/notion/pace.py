@@ -7,10 +7,10 @@ booking its turns in the table, so that a request finds room without asking anyo
 from collections import deque
 from datetime import datetime, timedelta
 
-from notion_fleet.core.clock import Deadline
+from notion_fleet.base.clock import Deadline
+from notion_fleet.base.store.record import Record
+from notion_fleet.base.store.table import Store, StoreUnavailable
 from notion_fleet.notion.errors import OutOfTime
-from notion_fleet.store.record import Record
-from notion_fleet.store.table import Store, StoreUnavailable
 
 _SECONDS_A_TURN = 0.5
 _TURNS_A_BOOKING = 10

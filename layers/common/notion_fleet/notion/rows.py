@@ -6,9 +6,9 @@ from datetime import date, datetime
 from typing import Literal
 from zoneinfo import ZoneInfo
 
-from notion_fleet.core.text import bare
-from notion_fleet.core.time_reading import UNTIL, read_time
-from notion_fleet.core.times import day_of
+from notion_fleet.base.text import bare
+from notion_fleet.base.time_reading import UNTIL, read_time
+from notion_fleet.base.times import day_of
 from notion_fleet.notion.content import PageRef
 
 # Options, text and ISO dates are strings; relations are lists of ids. A range is `start → end`.

@@ -4,8 +4,8 @@ from datetime import datetime
 
 from pydantic import Field
 
-from notion_fleet.core.links import notion_id
-from notion_fleet.core.value import Value
+from notion_fleet.base.links import notion_id
+from notion_fleet.base.value import Value
 from notion_fleet.notion.api import Json, NotionApi
 from notion_fleet.notion.errors import NotionBlocked, NotionRefused
 from notion_fleet.notion.layouts import Layout

@@ -3,8 +3,8 @@
 from contextlib import suppress
 from dataclasses import dataclass
 
-from notion_fleet.store.record import Record
-from notion_fleet.store.table import Conflict, Store, StoreUnavailable
+from notion_fleet.base.store.record import Record
+from notion_fleet.base.store.table import Conflict, Store, StoreUnavailable
 
 
 class CachedSchema(Record):

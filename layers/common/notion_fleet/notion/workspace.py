@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from notion_fleet.core.links import notion_id
+from notion_fleet.base.links import notion_id
 from notion_fleet.notion.api import NotionApi
 from notion_fleet.notion.blocks import BLOCKS_PER_REQUEST, block_json
 from notion_fleet.notion.content import Block

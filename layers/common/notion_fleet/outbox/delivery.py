@@ -10,9 +10,11 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import count
 
-from notion_fleet.core.clock import backoff
-from notion_fleet.core.observability import failure_details
-from notion_fleet.core.settings import Limits
+from notion_fleet.base.clock import backoff
+from notion_fleet.base.observability import failure_details
+from notion_fleet.base.settings import Limits
+from notion_fleet.base.store.record import Record
+from notion_fleet.base.store.table import Conflict, Store, StoreUnavailable
 from notion_fleet.fleet.model import Agent
 from notion_fleet.notion.content import PageRef, opening
 from notion_fleet.notion.errors import NotionError, NotionRefused, NotionUnavailable
@@ -22,8 +24,6 @@ from notion_fleet.outbox.page_writer import PageWriter
 from notion_fleet.outbox.records import DeliveryProgress, DeliveryRecord
 from notion_fleet.outbox.rules import Edits, NewPage, NotionWrite, Receipt
 from notion_fleet.runtime import Invocation
-from notion_fleet.store.record import Record
-from notion_fleet.store.table import Conflict, Store, StoreUnavailable
 
 _WAIT_FOR_ANOTHER_SECONDS = 10
 _MOST_AHEAD = 5  # that a request delivers before its own; a longer queue is left to the schedule

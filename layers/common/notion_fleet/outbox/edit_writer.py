@@ -1,6 +1,6 @@
 """Setting columns of existing rows. Doing that twice is harmless, so none is reconciled."""
 
-from notion_fleet.core.text import counted
+from notion_fleet.base.text import counted
 from notion_fleet.notion.database import Database
 from notion_fleet.notion.errors import NotionRefused
 from notion_fleet.outbox.lease import Lease

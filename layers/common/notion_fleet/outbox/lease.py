@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
+from notion_fleet.base.store.record import Record
 from notion_fleet.notion.workspace import Workspace
 from notion_fleet.outbox.records import DeliveryProgress
 from notion_fleet.runtime import Invocation
-from notion_fleet.store.record import Record
 
 LEASE = timedelta(seconds=60)
 QUERY_LAG = timedelta(minutes=2)  # how long a saved write may take to show

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from datetime import datetime
 
-from notion_fleet.core.links import untitled
+from notion_fleet.base.links import untitled
 from notion_fleet.notion.content import PageRef
 from notion_fleet.notion.errors import (
     NotionForbidden,

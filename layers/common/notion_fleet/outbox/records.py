@@ -4,12 +4,12 @@ from datetime import datetime
 
 from pydantic import Field
 
-from notion_fleet.core.times import HISTORY
+from notion_fleet.base.store.record import Record
+from notion_fleet.base.times import HISTORY
 from notion_fleet.notion.content import PageRef
 from notion_fleet.notion.layouts import DatabaseName
 from notion_fleet.notion.rows import Row
 from notion_fleet.outbox.rules import NotionWrite, Receipt
-from notion_fleet.store.record import Record
 
 
 class DeliveryRecord(Record):

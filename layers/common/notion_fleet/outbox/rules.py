@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import Field, field_validator
 
-from notion_fleet.core.value import Value
+from notion_fleet.base.value import Value
 from notion_fleet.notion.content import Block, PageRef, Span, fitted, unlinked, wording
 from notion_fleet.notion.layouts import DatabaseName
 from notion_fleet.notion.rows import Cells, Row

@@ -7,8 +7,8 @@ after Notion's lag still finds nothing.
 from collections import Counter
 from datetime import timedelta
 
-from notion_fleet.core.links import notion_id
-from notion_fleet.core.text import one_line
+from notion_fleet.base.links import notion_id
+from notion_fleet.base.text import one_line
 from notion_fleet.notion.content import Block, opening, wording
 from notion_fleet.notion.errors import (
     NotionNotFound,

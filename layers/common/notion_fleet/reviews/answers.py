@@ -3,10 +3,10 @@
 from datetime import datetime
 from itertools import islice
 
-from notion_fleet.core.text import clip
+from notion_fleet.base.store.table import Store
+from notion_fleet.base.text import clip
 from notion_fleet.reviews.records import StoredAnswer
 from notion_fleet.reviews.rules.items import Question
-from notion_fleet.store.table import Store
 
 ANSWER_LENGTH = 10_000
 _AT_ONCE = 45  # with as many to delete, one transaction

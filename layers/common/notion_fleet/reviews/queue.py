@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from datetime import datetime
 
+from notion_fleet.base.store.record import Record
+from notion_fleet.base.store.table import Store
 from notion_fleet.outbox.delivery import pages_of
 from notion_fleet.reviews.answers import answer_to
 from notion_fleet.reviews.records import OpenItemIndex, StoredRaisedItems
 from notion_fleet.reviews.rules.items import RaisedItems, ReviewItem, open_items
-from notion_fleet.store.record import Record
-from notion_fleet.store.table import Store
 
 _INDEXED = 10_000  # of one agent's open items
 _WRITES_AT_ONCE = 90  # a transaction takes 100

@@ -5,10 +5,10 @@ from typing import Self
 
 from pydantic import Field
 
-from notion_fleet.core.times import HISTORY
+from notion_fleet.base.store.record import Range, Record
+from notion_fleet.base.times import HISTORY
 from notion_fleet.notion.layouts import DigestDatabase
 from notion_fleet.reviews.rules.items import RaisedItems
-from notion_fleet.store.record import Range, Record
 
 
 class StoredRaisedItems(Record):

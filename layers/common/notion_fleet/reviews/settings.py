@@ -2,7 +2,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from notion_fleet.core.settings import (
+from notion_fleet.base.settings import (
     Count,
     Settings,
 )

@@ -6,19 +6,19 @@ from typing import Any
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
+from notion_fleet.base.errors import FleetError, Unavailable
+from notion_fleet.base.observability import failure_details
 from notion_fleet.contract.panel import Ask, Json
-from notion_fleet.core.errors import FleetError, Unavailable
-from notion_fleet.core.observability import failure_details
-from notion_fleet.features.dashboard.pages import Pages
-from notion_fleet.features.dashboard.recent_runs import RecentRuns
-from notion_fleet.features.dashboard.rendering import message
-from notion_fleet.features.dashboard.sessions import Sessions
-from notion_fleet.features.dashboard.sign_in import SignIn
-from notion_fleet.features.dashboard.web import Page, Visit
 from notion_fleet.runtime import Runtime
 from notion_fleet.transports.catalog import WORKERS
 from notion_fleet.transports.http import raw_body
 from notion_fleet.transports.runner import REQUEST_SECONDS, Event, Runner, seconds_left
+from notion_fleet.views.dashboard.pages import Pages
+from notion_fleet.views.dashboard.recent_runs import RecentRuns
+from notion_fleet.views.dashboard.rendering import message
+from notion_fleet.views.dashboard.sessions import Sessions
+from notion_fleet.views.dashboard.sign_in import SignIn
+from notion_fleet.views.dashboard.web import Page, Visit
 
 _SECONDS_TO_SIGN_IN = 5
 _SECONDS_A_WORKER = 14  # so that a slow action leaves time for the page that reports it

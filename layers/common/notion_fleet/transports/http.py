@@ -7,9 +7,9 @@ from typing import Any
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
+from notion_fleet.base.errors import InvalidRequest
 from notion_fleet.contract.json_input import check_size, read_json
 from notion_fleet.contract.worker import Worker
-from notion_fleet.core.errors import InvalidRequest
 from notion_fleet.runtime import OPERATOR, Runtime
 from notion_fleet.transports.runner import REQUEST_SECONDS, Event, Result, Runner, seconds_left
 

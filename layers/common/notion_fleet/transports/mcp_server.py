@@ -11,10 +11,10 @@ from mcp import MCPError, types
 from mcp.server.lowlevel import Server
 from mcp.server.transport_security import TransportSecuritySettings
 
+from notion_fleet.base.errors import FleetError
+from notion_fleet.base.text import closest, quoted
 from notion_fleet.contract.json_input import check_size, cleaned
 from notion_fleet.contract.worker import Worker
-from notion_fleet.core.errors import FleetError
-from notion_fleet.core.text import closest, quoted
 from notion_fleet.fleet.model import Agent
 from notion_fleet.runtime import Runtime
 from notion_fleet.transports.catalog import WORKERS

@@ -5,8 +5,8 @@ from typing import Any
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from notion_fleet.features.pings.recording import record_ping
-from notion_fleet.features.pings.rules import OUTPUT_BYTES, TooManyPings, UnknownAddress, read_ping
+from notion_fleet.intake.pings.recording import record_ping
+from notion_fleet.intake.pings.rules import OUTPUT_BYTES, TooManyPings, UnknownAddress, read_ping
 from notion_fleet.runtime import Runtime
 from notion_fleet.transports.http import raw_body
 from notion_fleet.transports.runner import Event, Runner

@@ -8,10 +8,10 @@ from typing import Any
 from aws_lambda_powertools.utilities.typing import LambdaContext
 from botocore.exceptions import BotoCoreError, ClientError
 
+from notion_fleet.base import errors
+from notion_fleet.base.observability import failure_details, metrics_of
 from notion_fleet.contract.request import Input
 from notion_fleet.contract.worker import Queueable, Worker
-from notion_fleet.core import errors
-from notion_fleet.core.observability import failure_details, metrics_of
 from notion_fleet.notion.errors import NotionBlocked, NotionError
 from notion_fleet.runtime import OPERATOR, Invocation, Runtime
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from notion_fleet.core.observability import failure_details
+from notion_fleet.base.observability import failure_details
 from notion_fleet.runtime import Invocation, Runtime
 from notion_fleet.transports.http import JobFailed
 from notion_fleet.transports.runner import Event, Runner, seconds_left

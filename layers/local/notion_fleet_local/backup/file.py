@@ -15,8 +15,9 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from notion_fleet.core.errors import InvalidRequest, NotSetUp
-from notion_fleet.store.record import FORMAT, Item
+from notion_fleet.base.errors import InvalidRequest, NotSetUp
+from notion_fleet.base.store.dynamodb import from_attributes, to_attributes
+from notion_fleet.base.store.record import FORMAT, Item
 
 _VERSION = 1
 
@@ -77,11 +78,11 @@ def read_items(path: Path) -> Iterator[Item]:
             item = json.loads(line)
             if "B" in item["data"]:
                 item["data"]["B"] = base64.b64decode(item["data"]["B"])
-            yield item
+            yield from_attributes(item)
 
 
 def _to_line(item: Item) -> str:
-    return json.dumps(item, default=lambda data: base64.b64encode(data).decode())
+    return json.dumps(to_attributes(item), default=lambda data: base64.b64encode(data).decode())
 
 
 def _is_replaceable(path: Path) -> bool:

@@ -7,15 +7,15 @@ from datetime import datetime
 from itertools import chain
 from pathlib import Path
 
-from notion_fleet.core.errors import InvalidRequest, NotSetUp
+from notion_fleet.base.errors import InvalidRequest, NotSetUp
+from notion_fleet.base.store.record import Item, Key, Record
+from notion_fleet.base.store.table import Change, Conflict, Table
 from notion_fleet.fleet.keys import ApiKey, PingKey
 from notion_fleet.fleet.records import AppliedFleet
+from notion_fleet.monitor.runs.records import HealthCheckState, Restore
 from notion_fleet.notion.layouts import LAYOUTS
 from notion_fleet.outbox.records import DeliveryProgress
-from notion_fleet.runs.records import HealthCheckState, Restore
 from notion_fleet.runtime import Runtime
-from notion_fleet.store.record import Item, Key, Record
-from notion_fleet.store.table import Change, Conflict, Table
 from notion_fleet_local.backup.file import Header, read_header, read_items, write_backup
 
 _SECONDS = 3600
@@ -62,7 +62,7 @@ def restore(runtime: Runtime, path: Path, own_key: str | None = None) -> Restore
         version = _version(item)
         missing += not (version in data or version[:2] == own or _is_housekeeping(item))
         foreign.discard(version)
-        if item["pk"]["S"] in _LAST:
+        if item.pk in _LAST:
             last.append(item)
     # A part of this very backup is what an interrupted restore leaves.
     if foreign or (data and not missing):
@@ -72,7 +72,7 @@ def restore(runtime: Runtime, path: Path, own_key: str | None = None) -> Restore
         )
 
     _delete(table, housekeeping)
-    first = (item for item in read_items(path) if item["pk"]["S"] not in _LAST)
+    first = (item for item in read_items(path) if item.pk not in _LAST)
     this = Restore(backed_up_at=header.taken_at, at=runtime.clock.now())
     table.load(_maybe_outlived(item, this) for item in chain(first, last))
     lacking = {n: id_ for n, id_ in header.databases.items() if runtime.variables.get(n) != id_}
@@ -91,12 +91,12 @@ def _unless_unused(items: Iterable[Item]) -> Iterator[Item]:
 
 def _maybe_outlived(item: Item, this: Restore) -> Item:
     """The old fleet may have made a waiting delivery since, or written what this one would."""
-    revision = item["revision"]["S"]
-    if item["pk"]["S"] == DeliveryProgress.pk:
+    revision = item.revision
+    if item.pk == DeliveryProgress.pk:
         progress = DeliveryProgress.from_item(item)
         progress.leased_until = this.at  # a lapsed lease has that looked into
         return progress.to_item(revision)
-    if item["pk"]["S"] == HealthCheckState.pk:
+    if item.pk == HealthCheckState.pk:
         state = HealthCheckState.from_item(item)
         state.restore = this
         return state.to_item(revision)
@@ -110,8 +110,8 @@ def _delete(table: Table, items: Iterable[Item]) -> None:
 
 
 def _is_housekeeping(item: Item) -> bool:
-    return bool(item["pk"]["S"].startswith(_HOUSEKEEPING))
+    return item.pk.startswith(_HOUSEKEEPING)
 
 
 def _version(item: Item) -> tuple[str, str, str]:
-    return item["pk"]["S"], item["sk"]["S"], item["revision"]["S"]
+    return item.pk, item.sk, item.revision

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from notion_fleet.core.text import counted
+from notion_fleet.base.text import counted
 from notion_fleet_local.backup import transfer
 from notion_fleet_local.cli.options import AsJson, on_a_fleet
 from notion_fleet_local.cli.output import print_json, say

@@ -5,12 +5,12 @@ from typing import Annotated
 
 import typer
 
-from notion_fleet.channels.channel import Channel, HttpChannel, all_channels, failures
-from notion_fleet.channels.managing import add_channel, remove_channel, try_channel
-from notion_fleet.channels.records import ChannelFailure
-from notion_fleet.channels.rules.formats import KINDS
-from notion_fleet.core.errors import InvalidRequest
-from notion_fleet.core.text import counted
+from notion_fleet.base.errors import InvalidRequest
+from notion_fleet.base.text import counted
+from notion_fleet.monitor.channels.channel import Channel, HttpChannel, all_channels, failures
+from notion_fleet.monitor.channels.managing import add_channel, remove_channel, try_channel
+from notion_fleet.monitor.channels.records import ChannelFailure
+from notion_fleet.monitor.channels.rules.formats import KINDS
 from notion_fleet.runtime import Invocation
 from notion_fleet_local.cli.options import AsJson, on_a_fleet
 from notion_fleet_local.cli.output import print_json, print_table, say

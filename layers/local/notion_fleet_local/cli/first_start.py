@@ -6,7 +6,7 @@ import sys
 import typer
 from pydantic import ValidationError
 
-from notion_fleet.core.errors import NotSetUp
+from notion_fleet.base.errors import NotSetUp
 from notion_fleet.fleet.records import AppliedFleet
 from notion_fleet.fleet.schedule import Recurrence
 from notion_fleet.notion.layouts import LAYOUTS

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from notion_fleet.core.errors import InvalidRequest
+from notion_fleet.base.errors import InvalidRequest
 from notion_fleet.fleet.keys import ApiKey, PingKey
 from notion_fleet.fleet.model import Fleet
 from notion_fleet_local.cli.options import AsJson, on_a_fleet

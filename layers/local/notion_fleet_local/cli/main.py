@@ -8,8 +8,8 @@ from typing import Annotated
 import typer
 from botocore.exceptions import BotoCoreError, ClientError
 
-from notion_fleet.core.errors import FleetError
-from notion_fleet.store.table import Conflict, StoreUnavailable
+from notion_fleet.base.errors import FleetError
+from notion_fleet.base.store.table import Conflict, StoreUnavailable
 from notion_fleet_local.cli import (
     backups,
     calling,

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from notion_fleet.core.errors import InvalidRequest
+from notion_fleet.base.errors import InvalidRequest
 from notion_fleet_local.target import DEFAULT_STACK, Target
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]

@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from notion_fleet.core.errors import InvalidRequest
-from notion_fleet.core.text import counted, one_line
+from notion_fleet.base.errors import InvalidRequest
+from notion_fleet.base.text import counted, one_line
 from notion_fleet_local.cli.options import AsJson, on_a_fleet
 from notion_fleet_local.cli.output import print_json, print_table, say
 from notion_fleet_local.target import Json, Target

@@ -13,7 +13,7 @@ from typing import Annotated
 
 import typer
 
-from notion_fleet.core.errors import InvalidRequest, NotSetUp
+from notion_fleet.base.errors import InvalidRequest, NotSetUp
 from notion_fleet.fleet.records import AppliedFleet
 from notion_fleet_local.cli import first_start
 from notion_fleet_local.cli.output import say

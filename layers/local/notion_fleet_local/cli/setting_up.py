@@ -10,14 +10,14 @@ import httpx
 import typer
 from rich.progress import track
 
-from notion_fleet.core.checks import DoctorOptions
-from notion_fleet.core.clock import Clock, Deadline
-from notion_fleet.core.errors import NotSetUp
-from notion_fleet.core.text import counted, one_line, quoted
-from notion_fleet.core.times import HISTORY
-from notion_fleet.features.notion_agents.api import TOKEN as AGENTS_TOKEN
-from notion_fleet.features.notion_agents.api import AgentsApi
-from notion_fleet.features.notion_agents.rules.models import NotionAgent
+from notion_fleet.base.checks import DoctorOptions
+from notion_fleet.base.clock import Clock, Deadline
+from notion_fleet.base.errors import NotSetUp
+from notion_fleet.base.text import counted, one_line, quoted
+from notion_fleet.base.times import HISTORY
+from notion_fleet.intake.notion_agents.api import TOKEN as AGENTS_TOKEN
+from notion_fleet.intake.notion_agents.api import AgentsApi
+from notion_fleet.intake.notion_agents.rules.models import NotionAgent
 from notion_fleet.notion.api import NotionApi
 from notion_fleet.notion.layouts import LAYOUTS
 from notion_fleet.runtime import NOTION_URL, fleet_of

@@ -11,15 +11,14 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from notion_fleet.core.errors import InvalidRequest, NotSetUp
+from notion_fleet.base.errors import InvalidRequest, NotSetUp
 from notion_fleet.notion.layouts import LAYOUTS
 from notion_fleet_local.cli.options import AsJson
 from notion_fleet_local.cli.output import print_json, say
 from notion_fleet_local.openapi import openapi_document
-from notion_fleet_local.sandbox.sqlite_store import passing_table
 
 if TYPE_CHECKING:
-    from notion_fleet_local.sandbox.sandbox import Sandbox
+    from notion_fleet_sandbox.sandbox import Sandbox
 
 app = typer.Typer()
 
@@ -47,10 +46,11 @@ def sandbox(
 ) -> None:
     """Serve every route on loopback, with moto for AWS and stand-ins for Notion and GitHub."""
     _require_the_extra()
-    from notion_fleet_local.sandbox.consultancy import seed_consultancy
-    from notion_fleet_local.sandbox.github import seed_github
-    from notion_fleet_local.sandbox.history import seed_month
-    from notion_fleet_local.sandbox.sandbox import OtherGitHub, OtherNotion, Sandbox
+    from notion_fleet_sandbox.consultancy import seed_consultancy
+    from notion_fleet_sandbox.github import seed_github
+    from notion_fleet_sandbox.history import seed_month
+    from notion_fleet_sandbox.sandbox import OtherGitHub, OtherNotion, Sandbox
+    from notion_fleet_sandbox.sqlite_store import passing_table
 
     if sum(map(bool, (notion_url, history, empty))) > 1:
         raise InvalidRequest("Pass only one of --notion-url, --history and --empty.")
@@ -91,7 +91,7 @@ def sandbox(
 def demo() -> None:
     """Play a few days of the fleet through the real handlers."""
     with passing_sandbox() as running:
-        from notion_fleet_local.cli.demo import Demo
+        from notion_fleet_sandbox.demo import Demo
 
         Demo(running).play()
 
@@ -107,7 +107,7 @@ def openapi(
 
 def passing_sandbox() -> "Sandbox":
     _require_the_extra()
-    from notion_fleet_local.sandbox.sandbox import Sandbox
+    from notion_fleet_sandbox.sandbox import Sandbox
 
     return Sandbox(secrets.token_urlsafe(12), logs=io.StringIO())
 

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 import typer
 
-from notion_fleet.core.money import show_dollars
-from notion_fleet.core.text import clip
+from notion_fleet.base.money import show_dollars
+from notion_fleet.base.text import clip
 from notion_fleet_local.cli.options import AsJson, on_a_fleet
 from notion_fleet_local.cli.output import print_json, print_status, print_table, say, when
 from notion_fleet_local.dashboard import LocalDashboard, sign_in_link

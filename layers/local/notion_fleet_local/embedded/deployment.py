@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from notion_fleet.core.clock import Clock
+from notion_fleet.base.clock import Clock
 from notion_fleet.runtime import Runtime
 from notion_fleet_local.api_events import OPERATOR, http_event
 from notion_fleet_local.embedded.fleet import EmbeddedFleet, log_to_stderr, settings_in

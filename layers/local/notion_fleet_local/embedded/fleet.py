@@ -9,10 +9,10 @@ from typing import ClassVar
 
 from aws_lambda_powertools import Logger
 
-from notion_fleet.core.clock import Deadline
-from notion_fleet.core.observability import failure_details
+from notion_fleet.base.clock import Deadline
+from notion_fleet.base.observability import failure_details
+from notion_fleet.base.store.table import StoreUnavailable
 from notion_fleet.runtime import Runtime
-from notion_fleet.store.table import StoreUnavailable
 from notion_fleet_local.embedded.background import Background
 from notion_fleet_local.embedded.sqlite import SqliteTable
 from notion_fleet_local.hosting.functions import Functions

@@ -8,7 +8,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
-from notion_fleet.core.errors import NotSetUp
+from notion_fleet.base.errors import NotSetUp
 from notion_fleet_local.embedded.sqlite import SqliteTable
 
 _SECONDS_FOR_THE_LOCK = 1  # a command holds it for a moment, to see whether a server runs

@@ -7,8 +7,8 @@ from functools import partial
 
 from aws_lambda_powertools import Logger
 
-from notion_fleet.core.errors import NotSetUp, Unavailable
-from notion_fleet.core.observability import failure_details
+from notion_fleet.base.errors import NotSetUp, Unavailable
+from notion_fleet.base.observability import failure_details
 from notion_fleet_local.embedded.asgi import (
     SECONDS_TO_FINISH,
     Submit,

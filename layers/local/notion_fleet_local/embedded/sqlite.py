@@ -9,9 +9,9 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from notion_fleet.core.errors import NotSetUp
-from notion_fleet.store.record import Item, Key, Range, Record
-from notion_fleet.store.table import Change, Conflict, StoreUnavailable
+from notion_fleet.base.errors import NotSetUp
+from notion_fleet.base.store.record import Item, Key, Range, Record
+from notion_fleet.base.store.table import Change, Conflict, StoreUnavailable
 
 _Row = tuple[Any, ...]
 
@@ -88,7 +88,7 @@ class SqliteTable:
 
     def get(self, key: Key[Record]) -> Item | None:
         rows = self._read(_GET, (key.partition, key.sort))
-        return _item(rows[0]) if rows else None
+        return Item(*rows[0]) if rows else None
 
     def get_many(self, keys: Iterable[Key[Record]]) -> Iterable[Item]:
         return filter(None, map(self.get, keys))
@@ -106,7 +106,7 @@ class SqliteTable:
                 f"SELECT * FROM items WHERE {where} ORDER BY sk {order} LIMIT ?",
                 (span.partition, *bounds.values(), limit),
             )
-            yield from map(_item, rows)
+            yield from map(Item._make, rows)
             if len(rows) < limit:
                 return
             if newest_first:
@@ -139,11 +139,11 @@ class SqliteTable:
 
     def snapshot(self) -> Iterator[Item]:
         with _explained(), closing(self._connect()) as reader:
-            yield from map(_item, reader.execute("SELECT * FROM items"))
+            yield from map(Item._make, reader.execute("SELECT * FROM items"))
 
     def load(self, items: Iterable[Item]) -> None:
         with self.transaction():
-            self._writer.executemany(_PUT, map(_row, items))
+            self._writer.executemany(_PUT, items)
 
     def clean(self, now: datetime) -> None:
         """Deletes what has expired."""
@@ -212,23 +212,4 @@ def _primary_code(error: sqlite3.DatabaseError) -> int:
 
 def _change_row(change: Change) -> _Row:
     freed = (change.key.partition, change.key.sort, None, None, None, None)
-    return change.read, *(_row(change.item) if change.item else freed)
-
-
-def _row(item: Item) -> _Row:
-    [data] = item["data"].values()
-    ttl = int(item["ttl"]["N"]) if "ttl" in item else None
-    pk, sk, revision = (item[name]["S"] for name in ("pk", "sk", "revision"))
-    return pk, sk, int(item["format"]["N"]), revision, ttl, data
-
-
-def _item(row: _Row) -> Item:
-    pk, sk, format_, revision, ttl, data = row
-    item: Item = {
-        "pk": {"S": pk},
-        "sk": {"S": sk},
-        "format": {"N": str(format_)},
-        "revision": {"S": revision},
-        "data": {"S" if isinstance(data, str) else "B": data},
-    }
-    return item if ttl is None else item | {"ttl": {"N": str(ttl)}}
+    return change.read, *(change.item or freed)

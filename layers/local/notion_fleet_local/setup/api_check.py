@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from notion_fleet.core.checks import CheckResult
-from notion_fleet.core.errors import Unauthorized
+from notion_fleet.base.checks import CheckResult
+from notion_fleet.base.errors import Unauthorized
 from notion_fleet.runtime import Runtime
 from notion_fleet_local.setup.keys import temporary_key
 from notion_fleet_local.target import Target

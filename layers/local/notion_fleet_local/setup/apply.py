@@ -5,17 +5,17 @@ from dataclasses import dataclass
 from typing import Any
 
 from notion_fleet import wiring
-from notion_fleet.core.errors import InvalidFleet, InvalidRequest, Unavailable
-from notion_fleet.core.text import closest
+from notion_fleet.base.errors import InvalidFleet, InvalidRequest, Unavailable
+from notion_fleet.base.store.table import Conflict
+from notion_fleet.base.text import closest
 from notion_fleet.fleet.file import carry_identities, parse_fleet
 from notion_fleet.fleet.keys import ApiKey
 from notion_fleet.fleet.mistakes import mistakes_in_options, mistakes_in_settings, settings_kinds
 from notion_fleet.fleet.model import Agent, Fleet
 from notion_fleet.fleet.records import AppliedFleet
-from notion_fleet.runs.overview import overview, read_summaries, store_incidents
-from notion_fleet.runs.records import HealthCheckState
+from notion_fleet.monitor.runs.overview import overview, read_summaries, store_incidents
+from notion_fleet.monitor.runs.records import HealthCheckState
 from notion_fleet.runtime import Runtime, fleet_of
-from notion_fleet.store.table import Conflict
 from notion_fleet.transports.catalog import WORKERS
 from notion_fleet_local.setup.keys import list_keys
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from notion_fleet.core.checks import CheckResult
+from notion_fleet.base.checks import CheckResult
 from notion_fleet_local.setup import api_check
 from notion_fleet_local.target import Stack
 

@@ -7,9 +7,9 @@ from pathlib import Path
 from botocore.exceptions import BotoCoreError, ClientError
 
 from notion_fleet import wiring
-from notion_fleet.core.checks import CheckResult, DoctorOptions
-from notion_fleet.core.errors import FleetError
-from notion_fleet.core.text import counted
+from notion_fleet.base.checks import CheckResult, DoctorOptions
+from notion_fleet.base.errors import FleetError
+from notion_fleet.base.text import counted
 from notion_fleet.fleet.records import AppliedFleet
 from notion_fleet.notion.layouts import LAYOUTS
 from notion_fleet.runtime import Invocation, Runtime
@@ -59,8 +59,8 @@ def _own_checks(stack: Stack | Embedded) -> tuple[dict[str, Check], dict[str, Ch
             {"API": partial(embedded_checks.check_server, stack)},
         )
     table = partial(aws_checks.check_table, stack)
-    if stack.database:
-        table = partial(embedded_checks.check_database, stack.database)
+    if isinstance(table := stack.runtime.store(_SECONDS).table, SqliteTable):
+        table = partial(embedded_checks.check_database, table)
     return (
         {"Stack": partial(aws_checks.check_stack, stack), "Table": table},
         {

@@ -3,7 +3,7 @@
 import shutil
 from collections.abc import Iterator
 
-from notion_fleet.core.checks import CheckResult
+from notion_fleet.base.checks import CheckResult
 from notion_fleet_local.embedded.deployment import Embedded
 from notion_fleet_local.embedded.sqlite import SqliteTable
 from notion_fleet_local.setup.api_check import check_api

@@ -7,11 +7,11 @@ from functools import cache
 
 import httpx
 
-from notion_fleet.core.clock import Clock
+from notion_fleet.base.clock import Clock
 from notion_fleet.fleet.model import Agent
+from notion_fleet.intake.pages.ingest import ingest, known_pages
 from notion_fleet.notion.layouts import DigestDatabase
 from notion_fleet.notion.rows import Row, When
-from notion_fleet.runs.ingest import ingest, known_pages
 from notion_fleet.runtime import Runtime
 
 # Under Notion's average of three a second, with room left for the agents' own calls.

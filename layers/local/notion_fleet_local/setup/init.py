@@ -9,8 +9,8 @@ from typing import Literal
 import tomlkit
 import tzlocal
 
-from notion_fleet.core.errors import InvalidFleet, InvalidRequest, NotSetUp
-from notion_fleet.core.links import notion_id
+from notion_fleet.base.errors import InvalidFleet, InvalidRequest, NotSetUp
+from notion_fleet.base.links import notion_id
 from notion_fleet.fleet.file import decode_fleet, default_fleet_text, small_fleet_text
 from notion_fleet.fleet.settings import SetupSettings
 from notion_fleet.notion.api import NotionApi

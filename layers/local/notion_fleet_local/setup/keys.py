@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 
-from notion_fleet.core.errors import InvalidRequest
+from notion_fleet.base.errors import InvalidRequest
 from notion_fleet.fleet.keys import ApiKey, PingKey
 from notion_fleet.runtime import Runtime
 

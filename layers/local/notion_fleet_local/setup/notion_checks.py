@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from notion_fleet.core.checks import CheckResult
-from notion_fleet.core.errors import FleetError
-from notion_fleet.core.text import quoted
+from notion_fleet.base.checks import CheckResult
+from notion_fleet.base.errors import FleetError
+from notion_fleet.base.text import quoted
 from notion_fleet.fleet.settings import SetupSettings
 from notion_fleet.notion.columns import Columns
 from notion_fleet.notion.content import Span, paragraph

@@ -2,14 +2,14 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from notion_fleet.base.errors import Unavailable
+from notion_fleet.base.store.table import Conflict
 from notion_fleet.contract.fields import Text, loosely
 from notion_fleet.contract.request import Input
 from notion_fleet.contract.worker import Answer, worker
-from notion_fleet.core.errors import Unavailable
 from notion_fleet.outbox.delivery import resume
 from notion_fleet.outbox.records import DeliveryProgress, DeliveryRecord
 from notion_fleet.runtime import Invocation
-from notion_fleet.store.table import Conflict
 
 Action = Literal["retry", "discard"]
 

@@ -6,8 +6,8 @@ from datetime import datetime
 from itertools import accumulate
 from typing import Literal, Self
 
-from notion_fleet.core.text import clip, counted, fingerprint, fold
-from notion_fleet.core.value import Value
+from notion_fleet.base.text import clip, counted, fingerprint, fold
+from notion_fleet.base.value import Value
 from notion_fleet.fleet.model import Agent
 from notion_fleet.notion.layouts import DigestDatabase
 

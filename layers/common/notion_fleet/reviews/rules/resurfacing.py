@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from notion_fleet.core.times import day_of
+from notion_fleet.base.times import day_of
 from notion_fleet.fleet.model import Fleet
 from notion_fleet.reviews.rules.items import ReviewItem
 from notion_fleet.reviews.settings import ReviewSettings

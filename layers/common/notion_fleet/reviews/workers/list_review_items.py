@@ -1,9 +1,9 @@
 from pydantic import Field
 
+from notion_fleet.base.text import clip
 from notion_fleet.contract.fields import AgentName
 from notion_fleet.contract.request import Input
 from notion_fleet.contract.worker import Answer, Instant, Output, worker
-from notion_fleet.core.text import clip
 from notion_fleet.reviews.queue import open_reviews, source_urls
 from notion_fleet.reviews.rules.items import ReviewKind
 from notion_fleet.reviews.rules.resurfacing import age_days, needs_manual_review

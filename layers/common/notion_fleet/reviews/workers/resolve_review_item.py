@@ -1,9 +1,9 @@
 from pydantic import Field
 
+from notion_fleet.base.text import quoted
 from notion_fleet.contract.fields import Text
 from notion_fleet.contract.request import Input
 from notion_fleet.contract.worker import Answer, worker
-from notion_fleet.core.text import quoted
 from notion_fleet.reviews.answers import ANSWER_LENGTH
 from notion_fleet.reviews.queue import resolve
 from notion_fleet.runtime import Invocation

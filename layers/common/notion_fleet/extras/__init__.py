@@ -1,0 +1,1 @@
+"""One user's own rules. Each folder can be deleted."""

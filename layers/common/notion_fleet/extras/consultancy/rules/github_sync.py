@@ -1,0 +1,69 @@
+"""Whether the GitHub Items database is as new as GitHub."""
+
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from notion_fleet.base.times import show_time
+from notion_fleet.extras.audits.rules.evidence import Evidence
+from notion_fleet.extras.consultancy.rules.repos import ITEMS, updated_at
+from notion_fleet.extras.consultancy.settings import thresholds
+from notion_fleet.fleet.model import Agent, Fleet
+from notion_fleet.monitor.runs.rules.runs import Failure, Run
+from notion_fleet.teamwork.upstream.rules import Question, Verdict, judge
+
+WORKER_NAME, SYNC_WORKER = "audit-github-items", "sync-github"
+
+
+class Sync(NamedTuple):
+    failure: Failure | None = None
+    doubt: str | None = None
+    data_time: datetime | None = None  # of the agent's own digest, if this rests on one
+    is_own: bool = False  # sync-github has just done it
+
+
+def syncing_agent(fleet: Fleet) -> Agent | None:
+    """That of sync-github. Else the one that audits the items, is depended on, and on none."""
+    for agent in fleet.agents_with(SYNC_WORKER):
+        return agent
+    relied_on = {upstream.id for agent in fleet.agents for upstream in fleet.upstream_of(agent)}
+    able = fleet.agents_with(WORKER_NAME)
+    return next((agent for agent in able if agent.id in relied_on and not agent.depends_on), None)
+
+
+def as_reported(verdict: Verdict) -> Sync:
+    """From the syncing agent's latest digest. A failure that has grown stale is still one."""
+    if verdict.status == "failed" or (verdict.run and verdict.run.failure == "failed"):
+        return Sync("failed", verdict.doubt)
+    return Sync("partial" if verdict.doubt else None, verdict.doubt)
+
+
+def is_of_this_cycle(evidence: Evidence, agent: Agent, run: Run) -> bool:
+    """Whether it counts for the same slot as a digest written now would."""
+    schedule = evidence.fleet.schedule_of(agent)
+    return schedule.owed_after(run.data_time) == schedule.owed_after(evidence.now)
+
+
+def as_witnessed(
+    evidence: Evidence, agent: Agent, own_run: Run | None, cycle_before: Run | None
+) -> Sync:
+    """From what no audit can have written: the agent's own digest, or else new activity.
+
+    Nothing counts up to `cycle_before`, the last digest of an earlier cycle.
+    """
+    hours = thresholds(evidence).sync_silence_hours
+    since, span = evidence.now - timedelta(hours=hours), f"in {hours:g} hours"
+    if cycle_before and cycle_before.arrived_at >= since:
+        since = cycle_before.arrived_at + timedelta(microseconds=1)
+        span = f"since {show_time(since, evidence.zone)}"
+    is_spent = own_run and cycle_before and not is_of_this_cycle(evidence, agent, own_run)
+    if own_run and not is_spent and own_run.data_time >= evidence.now - timedelta(hours=hours):
+        verdict = judge(Question(evidence.fleet, agent, evidence.now, hours), own_run)
+        return as_reported(verdict)._replace(data_time=own_run.data_time)
+
+    signs = (at for row in evidence[ITEMS] for at in (row.created_at, updated_at(evidence, row)))
+    if any(at and since <= at <= evidence.now for at in signs):
+        return Sync()
+    silent = f"no digest of {agent.name} and no GitHub item shows a sync {span}"
+    if own_run and own_run.failure == "failed":
+        return Sync("failed", f"{silent}, and the last one failed")
+    return Sync("partial", f"{silent}, so the items may be out of date")

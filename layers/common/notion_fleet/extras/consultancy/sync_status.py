@@ -1,0 +1,58 @@
+"""Asking how the GitHub sync went."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+from notion_fleet.extras.audits.reading import with_share
+from notion_fleet.extras.audits.rules.evidence import Evidence
+from notion_fleet.extras.consultancy.rules.github_sync import (
+    SYNC_WORKER,
+    Sync,
+    as_reported,
+    as_witnessed,
+    is_of_this_cycle,
+    syncing_agent,
+)
+from notion_fleet.fleet.model import Agent
+from notion_fleet.monitor.runs.records import StoredRun
+from notion_fleet.monitor.runs.rules.runs import Run
+from notion_fleet.runtime import Invocation
+from notion_fleet.teamwork.upstream.checking import check_upstream
+
+_SHARE_FOR_ASKING = 0.4
+_LOOK_BACK = timedelta(days=30)
+
+
+def reported_sync(invocation: Invocation) -> Sync:
+    """As check-upstream-status has it."""
+    agent = syncing_agent(invocation.fleet)
+    if agent is None:
+        return Sync()
+    return as_reported(check_upstream(with_share(invocation, _SHARE_FOR_ASKING), agent))
+
+
+def witnessed_sync(invocation: Invocation, evidence: Evidence, *, this_cycle: bool = False) -> Sync:
+    """Leaving aside the digests that audits wrote in the syncing agent's name, with no sync."""
+    agent = syncing_agent(invocation.fleet)
+    if agent is None:
+        return Sync()
+    verdict = check_upstream(with_share(invocation, _SHARE_FOR_ASKING), agent)
+    if verdict.run is None and verdict.status == "unknown":
+        return as_reported(verdict)
+    own, before = verdict.run, None
+    if own and own.by_audit and agent.worker != SYNC_WORKER:
+        own = next((run for run in _history(invocation, agent) if not run.by_audit), None)
+    if this_cycle:
+        earlier = (
+            r for r in _history(invocation, agent) if not is_of_this_cycle(evidence, agent, r)
+        )
+        before = next(earlier, None)
+    return as_witnessed(evidence, agent, own, before)
+
+
+def _history(invocation: Invocation, agent: Agent) -> Iterator[Run]:
+    """Newest first."""
+    recent = StoredRun.of(agent.id, since=invocation.now - _LOOK_BACK)
+    return (
+        stored.run for stored in invocation.store.query(recent, newest_first=True, page_size=10)
+    )

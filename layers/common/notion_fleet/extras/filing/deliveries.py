@@ -1,0 +1,20 @@
+"""Which of the things that were filed still count."""
+
+from collections.abc import Iterable
+from typing import TypeVar
+
+from notion_fleet.base.store.table import Store
+from notion_fleet.extras.filing.rules.receipts import FiledCharge
+from notion_fleet.extras.filing.rules.trips import FiledBooking
+from notion_fleet.outbox.delivery import is_discarded
+from notion_fleet.outbox.records import DeliveryRecord
+
+F = TypeVar("F", FiledCharge, FiledBooking)
+
+
+def live_deliveries(store: Store, filed: Iterable[F]) -> dict[F, DeliveryRecord]:
+    """One that the operator discarded counts as never sent."""
+    keys = {each: DeliveryRecord.at(each.delivery_id) for each in filed}
+    found = store.get_many(keys.values())
+    records = ((each, found[key]) for each, key in keys.items())
+    return {each: record for each, record in records if record and not is_discarded(record)}

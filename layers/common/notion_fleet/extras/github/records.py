@@ -1,0 +1,48 @@
+"""What the sync remembers. A `scope` is one Notion database and one GitHub server."""
+
+from datetime import datetime
+from typing import Self
+
+from pydantic import Field
+
+from notion_fleet.base.store.record import Range, Record
+from notion_fleet.extras.github.rules.items import Item, stamp
+from notion_fleet.extras.github.rules.sweeps import Place
+from notion_fleet.notion.content import PageRef
+
+
+class SyncedRepo(Record):
+    pk, sk = "GITHUB#{scope}#REPOS", "{place.id}"
+    scope: str
+    place: Place
+
+    @classmethod
+    def of(cls, scope: str) -> Range[Self]:
+        return Range(cls, cls.pk.format(scope=scope))
+
+
+class SyncedRow(Record):
+    pk, sk = "GITHUB#{scope}#ROWS", "{item.identity}"
+    scope: str
+    item: Item
+    page: PageRef | None = None
+    written: dict[str, str] = Field(default_factory=dict)  # the cells that Notion is sure to have
+    # Until then, a write that got no answer may still be saved, or not show in a query.
+    unsettled_until: datetime | None = None
+
+    @classmethod
+    def of(cls, scope: str) -> Range[Self]:
+        return Range(cls, cls.pk.format(scope=scope))
+
+    @classmethod
+    def created_at(cls, scope: str, instant: datetime) -> Range[Self]:
+        return Range(cls, cls.pk.format(scope=scope), f"{stamp(instant)}#", f"{stamp(instant)}$")
+
+
+class RowOwner(Record):
+    """Whose a row is. Its URL cannot say, since a new repo can take an old one's name."""
+
+    pk, sk = "GITHUB#{scope}#OWNERS", "{page_id}"
+    scope: str
+    page_id: str
+    origin: str  # its item's

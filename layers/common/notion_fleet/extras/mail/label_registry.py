@@ -1,0 +1,115 @@
+"""The Label Registry: reading it, and putting new labels before a person."""
+
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+
+from notion_fleet.base.text import fingerprint
+from notion_fleet.extras.mail.rules.labels import (
+    EXPIRED,
+    PENDING,
+    ROLES,
+    LabelRow,
+    LabelRules,
+    label_key,
+    private_title,
+)
+from notion_fleet.fleet.model import Agent
+from notion_fleet.notion.content import paragraph
+from notion_fleet.notion.database import Database
+from notion_fleet.notion.errors import NotionBlocked
+from notion_fleet.outbox.delivery import enqueue, follow
+from notion_fleet.outbox.records import DeliveryRecord
+from notion_fleet.outbox.rules import Edit, Edits, NewPage, NotionWrite
+from notion_fleet.runtime import Invocation
+
+_SECONDS_TO_PROPOSE = 6
+_SHOWS_WITHIN = timedelta(minutes=10)
+
+
+def read_labels(database: Database) -> list[LabelRow]:
+    columns = database.columns()
+    if not all(map(columns.find, ("status", "action"))):
+        columns = database.fresh_columns()
+    for role in ("status", "action"):
+        if not columns.find(role):
+            raise NotionBlocked(f"{columns.lacks(role)}. Add it, or name it in fleet.toml.")
+    return [LabelRow.of(row) for row in database.all_rows(ROLES)]
+
+
+def propose(
+    invocation: Invocation, agent: Agent, rules: LabelRules, labels: Sequence[str]
+) -> list[str]:
+    """Gives each label that is unknown or expired one pending row. Says which now have one."""
+    if not labels:
+        return []
+    database = invocation.notion.database("label_registry")
+    # A row that got the column's default status instead might count as approved.
+    if problems := database.columns().problems({"status": PENDING}):
+        invocation.warn(f"No label was proposed. {problems[0]}")
+        return []
+    writes = dict(_writes(database, agent, rules, labels))
+    found = invocation.store.get_many(DeliveryRecord.at(delivery_id) for delivery_id in writes)
+    notes, records = [], {}
+    for delivery_id, (label, write) in writes.items():
+        record = found[DeliveryRecord.at(delivery_id)]
+        if record is None and agent.is_personal and isinstance(write, NewPage):
+            # First, so that no row is left without the page that explains it.
+            notes.append(enqueue(invocation, fingerprint(delivery_id), _note(agent, label), agent))
+        records[label] = record or enqueue(invocation, delivery_id, write, agent)
+    briefly = invocation.with_notion_for(_SECONDS_TO_PROPOSE)
+    for record in (*records.values(), *notes):
+        if record.write and record.accepted_at >= invocation.now and follow(briefly, record).queued:
+            break  # the five-minute schedule delivers the rest
+    # A row made long ago that the registry lacks was deleted by a person, which is a decision.
+    return [
+        label
+        for label, record in records.items()
+        if record.closed_at is None or invocation.now - record.closed_at < _SHOWS_WITHIN
+    ]
+
+
+def proposed_title(agent: Agent, label: str) -> str:
+    """The registry is a work database, so personal text stays out of it."""
+    return private_title(label) if agent.is_personal else label
+
+
+def _note(agent: Agent, label: str) -> NewPage:
+    title = private_title(label)
+    text = f'To approve this label, set the row "{title}" of the Label Registry to Active.'
+    return NewPage(
+        database=agent.database,
+        title=f"🏷️ {title}: {label}",
+        is_title_private=True,
+        cells={"doc_type": "Label"},
+        blocks=(paragraph(text),),
+    )
+
+
+def _writes(
+    database: Database, agent: Agent, rules: LabelRules, labels: Sequence[str]
+) -> Iterator[tuple[str, tuple[str, NotionWrite]]]:
+    for label in labels:
+        row = rules.row_for(label)
+        if row is None:
+            action, destination = rules.suggestion(label)
+            suggested = action.capitalize() if action else "Needs Review"
+            text = f"First seen by {agent.name}. Set it to Active to approve."
+            if agent.is_personal:
+                text += " The page of this title in Home Docs names the label."
+            page = NewPage(
+                database="label_registry",
+                title=proposed_title(agent, label),
+                cells={"status": PENDING, "action": suggested, "destination": destination},
+                essential=("status",),
+                blocks=(paragraph(text),),
+            )
+            yield fingerprint("label", database.configured_id, label_key(label)), (label, page)
+        elif row.status == EXPIRED:
+            again = Edits(
+                database="label_registry",
+                title=f"Label {row.label} is pending again",
+                edits=(
+                    Edit(page_id=row.page.id, cells={"status": PENDING}, was={"status": EXPIRED}),
+                ),
+            )
+            yield fingerprint("label", row.page.id, row.edited_at), (label, again)

@@ -1,0 +1,130 @@
+"""What route-emails keeps: copies of its two databases, a tally a day, and reply deadlines."""
+
+import json
+from collections.abc import Collection, Iterable
+from datetime import UTC, date, datetime, time, timedelta
+from typing import Self
+
+from pydantic import Field
+
+from notion_fleet.base.store.record import Range, Record, sortable
+from notion_fleet.base.times import HISTORY
+from notion_fleet.extras.mail.rules.deadlines import MailClient, ReplyDeadline
+from notion_fleet.extras.mail.rules.labels import LabelRow
+from notion_fleet.notion.layouts import DigestDatabase
+
+_MAILS_REMEMBERED = 10_000
+_LABEL_BYTES = 200_000
+_OVERDUE_FOR = timedelta(days=90)  # or a caller that never records replies would pile them up
+
+
+class CachedRows(Record):
+    """The last known rows of a database, for every container to share."""
+
+    read_at: datetime
+
+
+class CachedLabels(CachedRows):
+    pk, sk = "COPIES", "labels"
+    rows: list[LabelRow]
+
+
+class CachedClients(CachedRows):
+    pk, sk = "COPIES", "clients"
+    clients: list[MailClient]
+    gaps: list[str]  # the columns that could not be read
+
+
+class RoutingDay(Record):
+    pk, sk = "ROUTING", "{day}"
+    day: date
+    emails: int = 0
+    by_rule: int = 0
+    labels: set[str] = Field(default_factory=set)  # the registry's labels that were seen
+    batches: set[str] = Field(default_factory=set)  # only in days that an earlier release stored
+
+    @classmethod
+    def since(cls, day: date) -> Range[Self]:
+        return Range(cls, "ROUTING", since=day.isoformat())
+
+    @property
+    def expires_at(self) -> datetime:
+        return datetime.combine(self.day, time(), UTC) + HISTORY
+
+    def count(self, by_rule: Collection[bool], labels: Iterable[str]) -> None:
+        """`by_rule` has an entry for each new mail."""
+        self.emails += len(by_rule)
+        self.by_rule += sum(by_rule)
+        room = _LABEL_BYTES - sum(map(_size, self.labels))
+        for label in labels:
+            if label not in self.labels and (room := room - _size(label)) >= 0:
+                self.labels.add(label)
+
+
+def _size(label: str) -> int:
+    return len(json.dumps(label)) + 1
+
+
+class RoutedMails(Record):
+    """The mails that an agent sent last, so that one that is sent again is not counted again."""
+
+    pk, sk = "ROUTED", "{agent_id}"
+    agent_id: str
+    marks: list[str] = Field(default_factory=list)  # the one sent longest ago is first
+    changed_at: datetime
+
+    @property
+    def expires_at(self) -> datetime:
+        return self.changed_at + HISTORY
+
+    def remember(self, marks: Collection[str], now: datetime) -> None:
+        others = (each for each in self.marks if each not in marks)
+        self.marks, self.changed_at = [*others, *marks][-_MAILS_REMEMBERED:], now
+
+
+class OpenDeadline(Record):
+    pk, sk = "REPLIES-DUE", "{deadline.id}"
+    deadline: ReplyDeadline
+    has_alerted: bool = False
+
+    @property
+    def expires_at(self) -> datetime:
+        return self.deadline.due_at + _OVERDUE_FOR
+
+
+class ClosedDeadline(Record):
+    """So that routing the mail again does not open its deadline again."""
+
+    pk = "REPLIED#{id}"
+    id: str
+    closed_at: datetime
+
+    @property
+    def expires_at(self) -> datetime:
+        return self.closed_at + HISTORY
+
+
+class ReplyOutcome(Record):
+    """What the sla snapshot counts."""
+
+    pk, sk = "REPLIES", "{due_at}#{id}"
+    id: str
+    agent_id: str
+    written_in: DigestDatabase
+    client_id: str
+    client_name: str
+    due_at: datetime
+    is_late: bool
+
+    @classmethod
+    def of(cls, deadline: ReplyDeadline, replied_at: datetime) -> Self:
+        shared = deadline.model_dump(include=set(cls.model_fields))
+        return cls(id=deadline.id, is_late=replied_at > deadline.due_at, **shared)
+
+    @classmethod
+    def since(cls, instant: datetime) -> Range[Self]:
+        return Range(cls, cls.pk, since=sortable(instant))
+
+    @property
+    def expires_at(self) -> datetime:
+        return self.due_at + HISTORY

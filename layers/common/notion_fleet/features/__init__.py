@@ -1,1 +1,0 @@
-"""One folder a capability of the control plane."""

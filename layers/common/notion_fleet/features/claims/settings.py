@@ -1,6 +1,0 @@
-from notion_fleet.core.settings import Amount, Settings
-
-
-class ClaimSettings(Settings):
-    table = "limits"
-    claim_hours: Amount = 7 * 24

@@ -1,7 +1,0 @@
-from notion_fleet.core.settings import Count, Settings
-
-
-class PingSettings(Settings):
-    table = "pings"
-    per_minute: Count = 60  # for one address, once its burst is used up
-    burst: Count = 120

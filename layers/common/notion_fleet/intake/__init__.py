@@ -1,0 +1,1 @@
+"""The ways in which a report of a run arrives."""

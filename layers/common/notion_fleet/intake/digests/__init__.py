@@ -1,0 +1,1 @@
+"""Digests that agents send to be written."""

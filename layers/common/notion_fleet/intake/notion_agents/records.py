@@ -1,0 +1,21 @@
+from datetime import datetime
+from typing import Literal
+
+from pydantic import Field
+
+from notion_fleet.base.store.record import Record
+
+
+class NotionAgentsState(Record):
+    """Its ids are Notion's."""
+
+    pk = "NOTION-AGENTS"
+    read_at: datetime | None = None  # when Notion last answered
+    failing_since: datetime | None = None
+    read_from: datetime | None = None  # the sessions that changed since then are yet to be read
+    ids: list[str] = Field(default_factory=list)  # of the agents that this holds for
+    # At `read_at`: "active", or why it is not.
+    statuses: dict[str, str] = Field(default_factory=dict)
+    # "asked" is stored before the call, so that a crash cannot make us forget that it was we.
+    disabled: dict[str, Literal["asked", "done"]] = Field(default_factory=dict)
+    told_unknown: list[str] = Field(default_factory=list)  # by subject

@@ -1,0 +1,7 @@
+from notion_fleet.base.settings import Count, Settings
+
+
+class PingSettings(Settings):
+    table = "pings"
+    per_minute: Count = 60  # for one address, once its burst is used up
+    burst: Count = 120

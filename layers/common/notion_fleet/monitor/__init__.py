@@ -1,0 +1,1 @@
+"""What became of each run, what is wrong, what it cost, and telling the operator."""

@@ -1,0 +1,151 @@
+"""One way to reach the operator, and one attempt on it."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import partial
+from typing import Protocol
+
+import httpx
+
+from notion_fleet.base.aws import is_invalid_parameter
+from notion_fleet.base.platform import AlertTopic
+from notion_fleet.base.store.table import Conflict
+from notion_fleet.monitor.channels.records import ChannelFailure, QueuedAlert, StoredChannel
+from notion_fleet.monitor.channels.rules.formats import Call, calls_for, heartbeat
+from notion_fleet.monitor.channels.timed_request import send_within
+from notion_fleet.runtime import Invocation, Runtime
+
+EMAIL = "email"
+
+_LONGEST_PAUSE = timedelta(hours=1)
+_BROKEN_AFTER = timedelta(minutes=14)  # the fourth health check
+
+Part = Callable[[float], None]  # sends one message within that many seconds, or raises NotSent
+
+
+class NotSent(Exception):
+    def __init__(self, cause: str, status: int = 0, retry_after: float = 0) -> None:
+        super().__init__(cause)
+        self.retry_after = retry_after
+        self.is_final = status in (404, 410)
+        self.is_about_the_alert = status in (400, 413, 422)
+
+
+class Channel(Protocol):
+    @property
+    def id(self) -> str: ...
+
+    @property
+    def kind(self) -> str: ...
+
+    def parts(self, queued: QueuedAlert) -> list[Part]: ...
+
+
+@dataclass(frozen=True)
+class Email:
+    topic: AlertTopic
+    id: str = EMAIL
+    kind: str = EMAIL
+
+    def parts(self, queued: QueuedAlert) -> list[Part]:
+        def publish(_: float) -> None:
+            try:
+                self.topic.publish(queued.alert.subject, queued.alert.message)
+            except Exception as error:
+                cause = f"SNS did not take it ({type(error).__name__})."
+                raise NotSent(cause, 400 if is_invalid_parameter(error) else 0) from None
+
+        return [publish]
+
+
+@dataclass(frozen=True)
+class HttpChannel:
+    runtime: Runtime
+    stored: StoredChannel
+
+    @property
+    def id(self) -> str:
+        return self.stored.id
+
+    @property
+    def kind(self) -> str:
+        return self.stored.address.kind
+
+    def parts(self, queued: QueuedAlert) -> list[Part]:
+        now = self.runtime.clock.now()
+        calls = calls_for(self.stored.address, queued.alert, queued.id, queued.raised_at, now)
+        return [partial(self._send, call) for call in calls]
+
+    def beat(self, seconds: float) -> None:
+        self._send(heartbeat(self.stored.address), seconds)
+
+    def _send(self, call: Call, seconds: float) -> None:
+        request = httpx.Request(
+            "POST" if call.body else "GET",
+            call.url,
+            content=call.body,
+            headers={"User-Agent": "notion-fleet", **call.headers},
+        )
+        try:
+            response = send_within(seconds, self.runtime.transport(), request)
+        except (TimeoutError, httpx.TimeoutException):
+            raise NotSent("It did not answer in time.") from None
+        except Exception as error:  # its message may quote the address
+            raise NotSent(f"It could not be reached ({type(error).__name__}).") from None
+        if not response.is_success:
+            status = response.status_code
+            raise NotSent(f"It answered {status}.", status, _retry_after(response))
+
+
+def all_channels(invocation: Invocation) -> list[Channel]:
+    topic, stored = invocation.runtime.platform.alert_topic, StoredChannel.all()
+    added = (HttpChannel(invocation.runtime, each) for each in invocation.store.query(stored))
+    return [*([Email(topic)] if topic else []), *added]
+
+
+def name_of(channel: Channel) -> str:
+    return (
+        "The email channel" if channel.id == EMAIL else f"The {channel.kind} channel {channel.id}"
+    )
+
+
+def is_a_name(text: str) -> bool:
+    return bool(re.fullmatch(r"The \w+ channel( \w+)?", text))
+
+
+def failures(invocation: Invocation) -> dict[str, ChannelFailure]:
+    return {each.channel_id: each for each in invocation.store.query(ChannelFailure.all())}
+
+
+def is_broken(failure: ChannelFailure, invocation: Invocation) -> bool:
+    return failure.is_final or invocation.now - failure.since >= _BROKEN_AFTER
+
+
+def note_outcome(
+    invocation: Invocation, channel: Channel, before: ChannelFailure | None, error: NotSent | None
+) -> None:
+    now = invocation.clock.now()
+    with suppress(Conflict):  # another sender has noted its own, which is as recent
+        if error:
+            asked = timedelta(seconds=min(error.retry_after, _LONGEST_PAUSE.total_seconds()))
+            failure = ChannelFailure(
+                channel_id=channel.id,
+                since=before.since if before else now,
+                cause=str(error),
+                is_final=error.is_final,
+                not_before=now + (_LONGEST_PAUSE if error.is_final else asked),
+                revision=before and before.revision,
+            )
+            invocation.store.commit(failure)
+        elif before:
+            invocation.store.commit(delete=[before])
+
+
+def _retry_after(response: httpx.Response) -> float:
+    try:
+        return max(0, float(response.headers.get("Retry-After", "")))
+    except ValueError:
+        return 0

@@ -1,0 +1,56 @@
+from datetime import timedelta
+
+from pydantic import Field
+
+from notion_fleet.base.times import HISTORY
+from notion_fleet.contract.fields import AgentName
+from notion_fleet.contract.request import Input
+from notion_fleet.contract.worker import Answer, Instant, worker
+from notion_fleet.fleet.model import Agent
+from notion_fleet.monitor.runs.records import HealthCheckState, StoredRunSummary
+from notion_fleet.monitor.runs.rules.health import assess, describe_all
+from notion_fleet.monitor.runs.rules.summary import Acknowledgement
+from notion_fleet.monitor.runs.rules.tracking import Tracker
+from notion_fleet.runtime import Invocation
+
+
+class Request(Input):
+    agent_name: AgentName
+    hours: float = Field(24, ge=0, le=24 * HISTORY.days, description="Default 24; 0 takes it back.")
+
+
+class Reply(Answer):
+    agent_name: str
+    acknowledged: bool = Field(description="False if it has no open problem.")
+    acknowledged_until: Instant | None
+    problems: list[str] = Field(description="Those that are open.")
+
+
+@worker(for_agents=False)
+def acknowledge_problem(request: Request, invocation: Invocation) -> Reply:
+    """Say that you know of an agent's open problems. The fleet then counts as healthy until the
+    time is up or a new one opens. Its state and its upstream check stay as they are.
+    """
+    agent = invocation.agent(request.agent_name)
+    return invocation.store.until_committed(lambda: _acknowledge(invocation, agent, request.hours))
+
+
+def _acknowledge(invocation: Invocation, agent: Agent, hours: float) -> Reply:
+    fleet, now = invocation.fleet, invocation.now
+    found = invocation.store.get_many([HealthCheckState.at(), StoredRunSummary.at(agent.id)])
+    stored = found[StoredRunSummary.at(agent.id)] or StoredRunSummary(agent_id=agent.id)
+    last_check = found[HealthCheckState.at()]
+    tracker = Tracker(fleet, agent, last_check.watching_since if last_check else None)
+    health = assess(tracker, stored.summary, now)
+    problems, until = health.problem_ids, now + timedelta(hours=hours)
+    if problems:
+        said = Acknowledgement(until=until, problem_ids=problems)
+        invocation.store.commit(*stored.becoming(health.summary.but(acknowledgement=said), now))
+    else:
+        invocation.warn(f"{agent.name} has no open problem.")
+    return Reply(
+        agent_name=agent.name,
+        acknowledged=bool(problems and hours),
+        acknowledged_until=until if problems and hours else None,
+        problems=describe_all(health, fleet, now),
+    )

@@ -1,0 +1,135 @@
+from typing import Literal
+
+from pydantic import Field
+
+from notion_fleet.contract.fields import AgentName
+from notion_fleet.contract.request import Input
+from notion_fleet.contract.worker import Answer, Instant, Output, worker
+from notion_fleet.monitor.runs.long_runs import UnfinishedRun
+from notion_fleet.monitor.runs.overview import overview, own_problems, with_pages
+from notion_fleet.monitor.runs.records import HealthCheckState
+from notion_fleet.monitor.runs.rules.health import Health, State, describe, what_is_wrong
+from notion_fleet.monitor.runs.rules.problems import Problem, ProblemKind
+from notion_fleet.monitor.runs.rules.runs import Run
+from notion_fleet.monitor.runs.rules.status import StatusValue
+from notion_fleet.runtime import Invocation
+
+
+class Request(Input):
+    agent_names: list[AgentName] = Field(default_factory=list, description="Default: all.")
+
+
+class OpenProblem(Output):
+    kind: ProblemKind
+    description: str
+    digest_type: str | None = Field(description="Null if a run of any of its types closes it.")
+    client: str | None = Field(description="Set if the work was for one client, and not personal.")
+    since: Instant = Field(description="Its first run, slot or start.")
+    last_at: Instant
+    count: int
+
+
+class Paused(Output):
+    since: Instant
+    until: Instant | None
+    by: str = Field(description="operator, or the part of notion-fleet that paused it.")
+    reason: str | None
+
+
+class AgentStatus(Output):
+    agent_name: str
+    emoji: str
+    state: State
+    problem: str | None = Field(description="What is wrong; it stays while the agent runs again.")
+    open_problems: list[OpenProblem] = Field(description="Newest first.")
+    acknowledged: bool = Field(description="The operator knows, so it counts as healthy.")
+    acknowledged_until: Instant | None
+    pause: Paused | None = Field(description="Null unless it is paused; fleet.toml may suspend it.")
+    progress: str | None = Field(None, description="Of a run that takes several jobs.")
+    last_run_at: Instant | None
+    last_status: Literal[StatusValue, "unknown"] | None
+    last_success_at: Instant | None
+    last_digest_url: str | None
+    is_heartbeat: bool
+    consecutive_failures: int
+    next_due_at: Instant | None
+    blocked_by: list[str] = Field(description="Its upstream agents that are unhealthy.")
+
+
+class Reply(Answer):
+    healthy: bool = Field(
+        description="notion-fleet has no problem, and the listed agents' are acknowledged."
+    )
+    problems: list[str] = Field(description="What is wrong with notion-fleet itself.")
+    now: Instant
+    zone: str
+    last_health_check_at: Instant | None
+    waiting_deliveries: int
+    agents: list[AgentStatus]
+
+
+@worker(read_only=True)
+def get_fleet_status(request: Request, invocation: Invocation) -> Reply:
+    """Each agent's state, last run, last success and next due time."""
+    wanted = {invocation.agent(name, "agent_names").id for name in request.agent_names}
+    seen = overview(invocation, invocation.store.get(HealthCheckState.at()))
+    healths = [health for health in seen.healths if not wanted or health.agent.id in wanted]
+    latest = with_pages(invocation.store, [h.summary.latest for h in healths if h.summary.latest])
+    problems = own_problems(invocation, seen)
+    progress = {
+        each.agent_id: each.progress for each in invocation.store.query(UnfinishedRun.all())
+    }
+    return Reply(
+        healthy=not problems and all(health.is_healthy for health in healths),
+        problems=problems,
+        now=invocation.now,
+        zone=invocation.fleet.zone,
+        last_health_check_at=seen.last_check.checked_at if seen.last_check else None,
+        waiting_deliveries=len(seen.waiting),
+        agents=[
+            _status(
+                invocation,
+                health,
+                health.summary.latest and latest[health.summary.latest.id],
+                progress.get(health.agent.id),
+            )
+            for health in healths
+        ],
+    )
+
+
+def _status(
+    invocation: Invocation, health: Health, run: Run | None, progress: str | None
+) -> AgentStatus:
+    said, pause = health.summary.acknowledgement, health.summary.pause_at(invocation.now)
+    return AgentStatus(
+        agent_name=health.agent.name,
+        emoji=health.agent.emoji,
+        state=health.state,
+        problem=what_is_wrong(health, invocation.fleet, invocation.now),
+        open_problems=[_problem(invocation, health, each) for each in reversed(health.problems)],
+        acknowledged=health.is_acknowledged,
+        acknowledged_until=said.until if said and health.is_acknowledged else None,
+        pause=Paused(**pause.model_dump()) if pause else None,
+        progress=progress,
+        last_run_at=run.arrived_at if run else None,
+        last_status=(run.status or "unknown") if run else None,
+        last_success_at=health.summary.last_success_at,
+        last_digest_url=run.page.url if run and run.page else None,
+        is_heartbeat=run is not None and run.is_heartbeat,
+        consecutive_failures=health.failures,
+        next_due_at=health.next_due_at,
+        blocked_by=list(health.blocked_by),
+    )
+
+
+def _problem(invocation: Invocation, health: Health, problem: Problem) -> OpenProblem:
+    return OpenProblem(
+        kind=problem.kind,
+        description=describe(problem, health.agent, invocation.fleet, invocation.now),
+        digest_type=problem.last.digest_type,
+        client=problem.last.client_name,
+        since=problem.since,
+        last_at=problem.last.at,
+        count=max(problem.times, 1),
+    )

@@ -1,0 +1,52 @@
+"""Which row of the Reviews database stands for which item."""
+
+from datetime import datetime
+
+from notion_fleet.base.store.record import Record
+from notion_fleet.base.text import fingerprint
+from notion_fleet.base.times import HISTORY
+from notion_fleet.reviews.rules.items import Question
+
+
+class OpenReviewRow(Record):
+    """From before the row is made until it is ticked."""
+
+    pk, sk = "REVIEW-ROWS", "{delivery_id}"
+    delivery_id: str
+    question: Question
+    page_id: str | None = None
+    has_source: bool = False  # it has none while its digest waits in the outbox
+    replaces: str | None = None  # a page that was deleted while the item was open
+    title: str = ""  # as last written or read, since a query cannot ask for a page by its id
+    agent: str = ""  # likewise
+    answer_mark: str = ""  # of the answer that was passed on
+
+    @property
+    def page_delivery_id(self) -> str:
+        return fingerprint(self.delivery_id, self.replaces) if self.replaces else self.delivery_id
+
+    @staticmethod
+    def id_for(question: Question, database_id: str) -> str:
+        """An item that is raised again after it was resolved gets a new row."""
+        return fingerprint("review", database_id, question.item_id, question.raised_at.timestamp())
+
+
+class ReviewSweep(Record):
+    """How far the search for deleted rows has got."""
+
+    pk = "REVIEW-SWEEP"
+    after: str = ""  # the delivery id of the last row that it looked for
+
+
+class DoneReviewRow(Record):
+    """Kept since people tick first and type afterwards, and correct what they typed."""
+
+    pk = "REVIEW-ROW#{page_id}"
+    page_id: str
+    question: Question
+    answer_mark: str = ""  # of the answer that was passed on
+    done_at: datetime
+
+    @property
+    def expires_at(self) -> datetime:
+        return self.done_at + HISTORY

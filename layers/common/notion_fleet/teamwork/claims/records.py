@@ -1,0 +1,16 @@
+from datetime import datetime
+
+from notion_fleet.base.store.record import Record
+from notion_fleet.teamwork.claims.rules import ClaimingRun
+
+
+class Claim(Record):
+    pk = "CLAIM#{item}"
+    item: str  # a fingerprint, so that the table does not hold what is claimed
+    owner_id: str
+    held_until: datetime
+    run: ClaimingRun | None = None  # the last one that was to do the work
+
+    @property
+    def expires_at(self) -> datetime:
+        return self.held_until

@@ -1,0 +1,53 @@
+"""The breaker's memory, and what each agent was handed."""
+
+from datetime import datetime, timedelta
+from typing import Self
+
+from pydantic import Field
+
+from notion_fleet.base.store.record import Range, Record, sortable
+from notion_fleet.base.text import fingerprint
+from notion_fleet.notion.layouts import DigestDatabase
+from notion_fleet.teamwork.handoffs.rules.caps import Hop
+
+_KEPT = timedelta(days=100)  # longer than any agent goes between runs
+
+
+class HopLog(Record):
+    """Recent hops from one source, or of one item. A write to it is what makes a cap atomic."""
+
+    pk = "HOPS#{subject}"
+    subject: str
+    hops: list[Hop] = Field(default_factory=list)
+    needed_until: datetime | None = None
+
+    @classmethod
+    def of_source(cls, agent_id: str) -> Self:
+        return cls(subject=f"source#{agent_id}")
+
+    @classmethod
+    def of_item(cls, item_key: str) -> Self:
+        return cls(subject=f"item#{fingerprint(item_key)}")
+
+    @property
+    def expires_at(self) -> datetime | None:
+        return self.needed_until
+
+
+class StoredHandoff(Record):
+    pk, sk = "HANDOFFS", "{hop.at}#{hop.id}"
+    hop: Hop
+    target_name: str
+    reason: str  # shortened; the task and the source's digest have it whole
+    source_url: str
+    item_key: str | None
+    written_in: DigestDatabase | None = None
+    clients: tuple[str, ...] = ()
+
+    @classmethod
+    def since(cls, since: datetime | None) -> Range[Self]:
+        return Range(cls, "HANDOFFS", sortable(since) if since else None)
+
+    @property
+    def expires_at(self) -> datetime:
+        return self.hop.at + _KEPT

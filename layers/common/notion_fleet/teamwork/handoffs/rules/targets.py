@@ -1,0 +1,44 @@
+"""Whether anyone will see what is handed to a name. A name that is no agent's may be a person's."""
+
+import re
+from datetime import datetime
+
+from notion_fleet.base.text import closest, fold, quoted
+from notion_fleet.base.times import show_short
+from notion_fleet.fleet.model import Agent, Fleet
+from notion_fleet.monitor.runs.rules.summary import Pause
+
+_NEARLY = 0.75  # by difflib: a slip or two in a name, but not another name
+
+
+def why_unheard(target: str, pause: Pause | None, fleet: Fleet, now: datetime) -> str | None:
+    """`pause` is the target's, if one is in force."""
+    if agent := fleet.find(target):
+        stops = []
+        if fleet.is_suspended(agent, now):
+            until = "" if agent.suspended is True else f" until {agent.suspended}"
+            stops.append(f"suspended{until}")
+        if pause:
+            until = f" until {show_short(pause.until, fleet.tz)}" if pause.until else ""
+            stops.append(f"paused{until}")
+        how = " and ".join(stops)
+        return f"{agent.name} is {how}, and sees no handoff before it resumes." if how else None
+    if meant := _probably_meant(target, fleet):
+        return (
+            f"{quoted(target)} is no agent, so it was taken for a person and no agent will see "
+            f"this. Did you mean {meant.name}?"
+        )
+    return None
+
+
+def _probably_meant(target: str, fleet: Fleet) -> Agent | None:
+    """By a misspelling of what it is known by, or by some words of that, or by that and more."""
+    known = {name: a for a in fleet.agents for name in (*a.digest_types, *a.aliases, a.name)}
+    sent = _words(target)
+    overlapping = [n for n in known if sent and (sent <= _words(n) or _words(n) <= sent)]
+    names = closest(target, known, _NEARLY) or closest(target, overlapping)
+    return known[names[0]] if names else None
+
+
+def _words(name: str) -> set[str]:
+    return set(re.findall(r"[^\W_]+", fold(name[:200])))

@@ -1,0 +1,118 @@
+from pydantic import Field
+
+from notion_fleet.base.store.table import Store
+from notion_fleet.base.text import clip
+from notion_fleet.contract.fields import OwnName
+from notion_fleet.contract.request import Input
+from notion_fleet.contract.worker import Answer, Instant, Output, worker
+from notion_fleet.extras.mail.reply import ReplyDue
+from notion_fleet.fleet.model import Agent
+from notion_fleet.monitor.runs.records import StoredRunSummary
+from notion_fleet.monitor.runs.rules.summary import AgentRunSummary
+from notion_fleet.monitor.runs.rules.tracking import Tracker
+from notion_fleet.reviews.answers import give_answers
+from notion_fleet.runtime import Invocation
+from notion_fleet.teamwork.handoffs.records import StoredHandoff
+from notion_fleet.teamwork.handoffs.reply import AcceptedHandoff
+from notion_fleet.teamwork.upstream.checking import check_upstream
+from notion_fleet.teamwork.upstream.reply import Upstream
+from notion_fleet.teamwork.upstream.rules import notice
+
+_NOTICE_KEPT = 4000
+
+
+class Request(Input):
+    agent_name: OwnName = ""
+
+
+class ReviewAnswer(Output):
+    id: str
+    description: str | None = Field(description="What you raised. Null if it is personal.")
+    answer: str
+    answered_at: Instant
+
+
+class Reply(Answer):
+    agent_name: str
+    proceed: bool = Field(description="False if you are suspended: stop, and write no digest.")
+    started_at: Instant
+    upstream: list[Upstream] = Field(description="The agents that you depend on.")
+    degraded: bool
+    data_completeness_notice: str = Field(description="If degraded, put it in your digest.")
+    handoffs: list[AcceptedHandoff] = Field(description="Those for you since your last run.")
+    answers: list[ReviewAnswer] = Field(description="The operator's, to your needs_review items.")
+    replies_due: list[ReplyDue] = Field(description="Your open deadlines, soonest first.")
+
+
+@worker()
+def start_agent_run(request: Request, invocation: Invocation) -> Reply:
+    """Call this first in every run. If proceed is false, stop. It says whether your upstream data
+    can be trusted, and lists handoffs, answers and replies due. End with write-agent-digest.
+    """
+    agent = invocation.acting_as(request.agent_name)
+    summary, proceed = invocation.store.until_committed(lambda: _mark_started(invocation, agent))
+    if not proceed:
+        invocation.warn(f"{agent.name} is suspended. Stop here, and write no digest.")
+    verdicts = {
+        up.name: check_upstream(invocation, up, by_cycle=True)
+        for up in invocation.fleet.upstream_of(agent)
+    }
+    doubts = [verdict.doubt for verdict in verdicts.values()]
+    if proceed and any(doubts):
+        store = invocation.store
+        store.until_committed(lambda: _keep_notice(store, agent, notice(doubts)))
+    since = summary.handoffs_seen_until
+    handoffs = [
+        h for h in invocation.store.query(StoredHandoff.since(since)) if h.hop.target == agent.id
+    ]
+    return Reply(
+        agent_name=agent.name,
+        proceed=proceed,
+        started_at=invocation.now,
+        upstream=[
+            Upstream.of(name, verdict, invocation.fleet) for name, verdict in verdicts.items()
+        ],
+        degraded=any(doubts),
+        data_completeness_notice=notice(doubts),
+        handoffs=AcceptedHandoff.list_of(invocation, handoffs),
+        answers=_answers(invocation, agent, summary) if proceed else [],
+        replies_due=ReplyDue.list_for(invocation, agent),
+    )
+
+
+def _mark_started(invocation: Invocation, agent: Agent) -> tuple[AgentRunSummary, bool]:
+    """Also says whether it did. A suspended agent starts nothing, so nothing can time out."""
+    stored = invocation.store.get(StoredRunSummary.at(agent.id))
+    stored = stored or StoredRunSummary(agent_id=agent.id)
+    tracker = Tracker(invocation.fleet, agent)
+    was, now = stored.summary, invocation.now
+    proceed = not tracker.is_suspended(was, now)
+    summary = tracker.started(was, now) if proceed else was.but(refused_at=now)
+    invocation.store.commit(*stored.becoming(summary, now))
+    return summary, proceed
+
+
+def _answers(invocation: Invocation, agent: Agent, summary: AgentRunSummary) -> list[ReviewAnswer]:
+    store, seen_until = invocation.store, summary.handoffs_seen_until
+    given = store.until_committed(lambda: give_answers(store, agent.id, invocation.now, seen_until))
+    return [
+        ReviewAnswer(
+            id=each.item_id,
+            description=(
+                each.description
+                if invocation.may_read(agent.id, each.raised_at, each.written_in)
+                else None
+            ),
+            answer=each.answer,
+            answered_at=each.answered_at,
+        )
+        for each in given
+    ]
+
+
+def _keep_notice(store: Store, agent: Agent, text: str) -> None:
+    """For the digest, in case the agent leaves it out."""
+    stored = store.get(StoredRunSummary.at(agent.id))
+    if stored and (start := stored.summary.start):
+        stored.summary = stored.summary.but(start=start.but(notice=clip(text, _NOTICE_KEPT)))
+        store.commit(stored)

@@ -1,0 +1,1 @@
+"""Whether another agent's data can be trusted."""

@@ -1,0 +1,1 @@
+"""Starting scheduled workers, archiving old digests and checking access."""

@@ -1,0 +1,1 @@
+"""What people read: the dashboard, the briefing and the Agent Registry."""

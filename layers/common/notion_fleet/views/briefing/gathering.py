@@ -1,0 +1,130 @@
+"""Gathering what a briefing tells."""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from itertools import pairwise
+
+from notion_fleet import wiring
+from notion_fleet.base.store.table import Store
+from notion_fleet.base.text import fingerprint
+from notion_fleet.fleet.model import Agent
+from notion_fleet.intake.pages.recent_pages import ingest_recent
+from notion_fleet.monitor.runs.overview import (
+    missed_slots,
+    newest_runs,
+    overview,
+    own_problems,
+    with_pages,
+)
+from notion_fleet.monitor.runs.records import HealthCheckState
+from notion_fleet.monitor.runs.rules.health import Health
+from notion_fleet.monitor.runs.rules.problems import Incident, grouped
+from notion_fleet.monitor.runs.rules.runs import Run
+from notion_fleet.notion.content import Block, paragraph
+from notion_fleet.notion.layouts import LAYOUTS
+from notion_fleet.outbox.delivery import is_discarded
+from notion_fleet.outbox.records import DeliveryRecord
+from notion_fleet.reviews.queue import open_reviews, source_urls
+from notion_fleet.runtime import Invocation
+from notion_fleet.views.briefing.records import Coverage, LastBriefing
+from notion_fleet.views.briefing.rules import AgentNews, Briefing, said_after
+
+_FIRST_PERIOD = timedelta(days=1)
+_OVERLAP = timedelta(days=1)
+_SECONDS_KEPT_FOR_WRITING = 8
+_RUNS_OF_AN_AGENT = 500
+_RUNS_REMEMBERED = 10_000
+
+
+def coverage_so_far(invocation: Invocation, last: LastBriefing | None) -> Coverage:
+    record = invocation.store.get(DeliveryRecord.at(last.delivery_id)) if last else None
+    if last is None:
+        return Coverage(
+            until=invocation.now - _FIRST_PERIOD, look_from=invocation.now - _FIRST_PERIOD
+        )
+    return last.coverage_before if record and is_discarded(record) else last.coverage
+
+
+def gather(invocation: Invocation, author: Agent, before: Coverage) -> tuple[Briefing, Coverage]:
+    store, now, covered = invocation.store, invocation.now, set(before.covered)
+    last_check = store.get(HealthCheckState.at())
+    reading = invocation.with_notion_for(invocation.deadline.remaining - _SECONDS_KEPT_FOR_WRITING)
+    unread = ingest_recent(reading, last_check.read_until if last_check else {})
+    seen = overview(invocation, last_check)
+    in_reach: list[Run] = []
+
+    def news(health: Health) -> AgentNews:
+        runs = newest_runs(store, health, before.look_from, _RUNS_OF_AN_AGENT)
+        in_reach.extend(runs)
+        new = [run for run in reversed(runs) if _mark(run) not in covered]
+        linked = with_pages(store, [r for r in new if r.failure or r.flagged or r.review_count])
+        closed = [*_closed_failures(health, new), *_closed_silences(store, health, before.until)]
+        has_more = len(new) == _RUNS_OF_AN_AGENT
+        runs, said = [linked.get(run.id, run) for run in new], before.said.get(health.agent.id, {})
+        return AgentNews(health, runs, grouped(closed), has_more, said)
+
+    agents = [news(health) for health in seen.healths if health.agent.id != author.id]
+    gaps = [
+        f"The {LAYOUTS[name].title} database could not be read, so digests written there may be "
+        f"absent here. {error}"
+        for name, error in unread.databases.items()
+    ]
+    gaps += [
+        f"A page of {invocation.fleet.name_of(agent_id)} could not be read. {error}"
+        for agent_id, error in unread.pages.items()
+    ]
+    own = own_problems(invocation, seen, already_said=unread.databases) if last_check else []
+    offered: list[Block] = []
+    for part in wiring.parts("briefing_lines"):
+        try:
+            offered += part.lines(invocation)
+        except Exception as error:  # the rest of the briefing is still worth having
+            gaps.append(
+                f"A part of this briefing is absent. {invocation.log_fault('Lines', error)}"
+            )
+    notices = [*(paragraph(f"⚠️ {notice}") for notice in (*gaps, *own)), *offered]
+    reviews = open_reviews(store)
+    urls = source_urls(store, reviews)
+    briefing = Briefing(before.until, now, notices, agents, reviews, urls, is_partial=bool(gaps))
+    look_from = before.look_from if gaps else max(before.look_from, now - _OVERLAP)
+    said = said_after(briefing, invocation.fleet)
+    return briefing, _coverage(in_reach, look_from, now).but(said=said)
+
+
+def _coverage(runs: list[Run], look_from: datetime, now: datetime) -> Coverage:
+    runs = sorted((r for r in runs if r.arrived_at >= look_from), key=lambda r: r.arrived_at)
+    if len(runs) > _RUNS_REMEMBERED:
+        runs = runs[-_RUNS_REMEMBERED:]
+        look_from = runs[0].arrived_at
+    return Coverage(until=now, look_from=look_from, covered=tuple(map(_mark, runs)))
+
+
+def _closed_failures(health: Health, new: list[Run]) -> Iterator[Incident]:
+    """From the runs, which a briefing covers once, whenever they came to light."""
+    echoes = {b.id for a, b in pairwise(new) if b.concludes(a) and b.failure == a.failure}
+    for run in new:
+        if run.failure and run.id not in echoes:
+            incident = Incident.of_run(run, run.failure, is_second_part=False)
+            if not any(
+                p.last.group == incident.group and p.since <= incident.at for p in health.problems
+            ):
+                yield incident
+
+
+def _closed_silences(store: Store, health: Health, since: datetime) -> list[Incident]:
+    closed = [
+        each
+        for each in health.summary.incidents
+        if each.is_silence and each.closed_by and each.known_at > since and not each.is_history
+    ]
+    misses = [each for each in closed if each.kind == "missing"]
+    if len(misses) > 1:  # the summary keeps only the last few
+        slots = missed_slots(store, health, since, _RUNS_OF_AN_AGENT)
+        earlier = sum(at < misses[0].at for at in slots)
+        closed[closed.index(misses[0])] = misses[0].but(times=1 + earlier)
+    return closed
+
+
+def _mark(run: Run) -> str:
+    """A page that was edited to say something else is news again."""
+    return fingerprint(run.id, run.failure, run.flagged_count, run.flagged)[:12]

@@ -1,0 +1,127 @@
+import re
+
+import httpx
+import pytest
+
+from notion_fleet.views.dashboard.rules import causes_first
+from notion_fleet_local.dashboard import LocalDashboard
+from notion_fleet_local.loopback import LoopbackServer
+from notion_fleet_local.setup.keys import create_ping_key
+from notion_fleet_local.target import Target
+from tests.support import bodies
+from tests.support.box import KEY
+from tests.support.dashboard import press, signed_in, state_of
+
+DENIED = {"__type": "AccessDeniedException"}
+
+
+def reads_of_a_load(box):
+    box.clear_calls()
+    assert box.http.get("/dashboard").status_code == 200
+    return [call for call in box.aws_calls if call.caller == "dashboard"]
+
+
+def test_a_cause_stands_above_all_that_it_blocks_even_if_acknowledged_or_in_a_circle():
+    def agent(name, *blocked_by, problem="failed", acknowledged=False):
+        return locals() | {"agent_name": name}
+
+    agents = [
+        agent("well", problem=None),
+        agent("waits", "middle", problem=None),
+        agent("last", "middle"),
+        agent("middle", "root"),
+        agent("root", acknowledged=True),
+        agent("a", "b"),
+        agent("b", "a"),
+    ]
+
+    ordered = [each["agent_name"] for each in causes_first(agents)]
+
+    assert ordered == ["root", "middle", "last", "b", "a", "waits", "well"]
+
+
+@pytest.mark.dynamodb
+def test_a_load_reads_a_bounded_number_of_runs_and_a_refresh_reads_none(box):
+    agents = [f"Agent {n}" for n in range(100)]
+    entry = '[[agents]]\nname = "{0}"\nemoji = "🤖"\ndigest_types = ["{0} Log"]\n'
+    box.apply("".join(map(entry.format, agents)))
+    box.digest(agents[0])
+    signed_in(box)
+
+    first, again = reads_of_a_load(box), reads_of_a_load(box)
+    box.digest(agents[1], status_value="failed")
+    after_a_run = reads_of_a_load(box)
+
+    def of_runs(calls):
+        return [c.parameters["Limit"] for c in calls if "RUNS#" in str(c.parameters)]
+
+    assert (of_runs(first), of_runs(again), of_runs(after_a_run)) == ([31], [], [31])
+    assert (len(first) < 70, len(again) < 15, box.notion.calls) == (True, True, [])
+
+
+@pytest.mark.dynamodb
+def test_a_panel_that_cannot_be_read_is_no_all_clear_and_hides_no_other(box):
+    box.tick()
+    signed_in(box)
+    assert "The fleet is healthy" in box.http.get("/dashboard").text
+    box.fail_aws(DENIED, when=lambda call: "REVIEWS" in str(call.parameters))
+
+    page = box.http.get("/dashboard").text
+
+    assert ("is healthy" in page, "cannot be read" in page) == (False, True)
+    assert "Notion has everything" in page
+
+
+def test_a_long_list_says_how_many_more_and_puts_urgent_items_first(box):
+    box.tick()
+    box.digest(needs_review=bodies.reviews(*(f"Question {n}" for n in range(11))))
+    box.handoff("First")
+    box.handoff("Second")
+    box.handoff("The card was stolen", urgent=True)  # the cap stops it, so it is a review item
+    signed_in(box)
+
+    short, long = (box.http.get(f"/dashboard?reviews={n}").text for n in ("x", 25))
+
+    assert short.index("The card was stolen") < short.index("Question")
+    assert ("1 urgent item needs you" in short, "7 more." in short) == (True, True)
+    assert (short.count('<li id="review-'), long.count('<li id="review-')) == (5, 12)
+
+
+def test_a_refused_action_and_a_wrong_address_say_why(box):
+    signed_in(box)
+    path = "/dashboard/agent?name=Inbox+Manager"
+
+    refused = press(box.http, "pause", path, agent="Inbox Manager", until="2020-01-01")
+
+    assert (refused.status_code, "has passed" in refused.text) == (422, True)
+    for wrong in ("/dashboard/agent?name=Nobody", "/dashboard/agent", "/dashboard/else"):
+        assert box.http.get(wrong).status_code == 404
+
+
+@pytest.mark.dynamodb
+def test_the_local_command_serves_the_same_pages_under_its_own_name_only(box):
+    box.digest(status_value="failed")
+    dashboard = LocalDashboard(Target(url=box.sandbox.url, key=KEY))
+    with LoopbackServer(dashboard) as server, httpx.Client(base_url=server.url) as client:
+        assert f'href="{box.sandbox.notion_url}/p/' in client.get("/").text
+        assert client.get("/", headers={"Host": "example.com"}).status_code == 403
+        assert press(client, "pause", "/", agent="Inbox Manager", token="").status_code == 403
+        assert press(client, "acknowledge", "/", agent="GitHub Insyncerator", hours=1).is_success
+        box.fail_aws(DENIED, times=20)
+        unreachable = client.get("/")
+
+    box.heal_aws()
+    assert (unreachable.status_code, "cannot be reached" in unreachable.text) == (503, True)
+    assert state_of(box, "GitHub Insyncerator")["acknowledged"]
+
+
+def test_a_failed_pings_output_stands_beside_its_problem_and_with_its_run(box):
+    box.apply(append='[[agents]]\nname = "Backup / A&B"')
+    address = create_ping_key(box.sandbox.operator, "Backup / A&B")[1]
+    box.http.post(f"/ping/{address}/fail", content="<disk full>")
+    signed_in(box)
+
+    first = box.http.get("/dashboard").text
+    its_own = box.http.get(re.search(r'href="([^"]+Backup[^"#]+)"', first)[1]).text
+
+    assert [page.count("&lt;disk full&gt;") for page in (first, its_own)] == [1, 2]
