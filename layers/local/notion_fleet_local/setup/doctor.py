@@ -14,6 +14,7 @@ from notion_fleet.fleet.records import AppliedFleet
 from notion_fleet.notion.layouts import LAYOUTS
 from notion_fleet.runtime import Invocation, Runtime
 from notion_fleet_local.embedded.deployment import Embedded
+from notion_fleet_local.embedded.sqlite import SqliteTable
 from notion_fleet_local.setup import aws_checks, embedded_checks, notion_checks
 from notion_fleet_local.setup.apply import plan_fleet
 from notion_fleet_local.setup.init import read_fleet_file
@@ -58,11 +59,8 @@ def _own_checks(stack: Stack | Embedded) -> tuple[dict[str, Check], dict[str, Ch
             {"Table": lambda: embedded_checks.check_database(stack.fleet.database)},
             {"API": partial(embedded_checks.check_server, stack)},
         )
-    table = partial(aws_checks.check_table, stack)
-    if isinstance(table := stack.runtime.store(_SECONDS).table, SqliteTable):
-        table = partial(embedded_checks.check_database, table)
     return (
-        {"Stack": partial(aws_checks.check_stack, stack), "Table": table},
+        {"Stack": partial(aws_checks.check_stack, stack), "Table": partial(_check_table, stack)},
         {
             "API": partial(aws_checks.check_api, stack),
             "Schedules": partial(aws_checks.check_schedules, stack),
@@ -120,3 +118,10 @@ def _keys(runtime: Runtime) -> Iterator[CheckResult]:
         yield CheckResult(
             "warning", "No agent can call yet.", "Run `notion-fleet keys create <agent>`."
         )
+
+
+def _check_table(stack: Stack) -> Iterator[CheckResult]:
+    table = stack.runtime.store(_SECONDS).table
+    if isinstance(table, SqliteTable):  # A sandbox can have one.
+        return embedded_checks.check_database(table)
+    return aws_checks.check_table(stack)
