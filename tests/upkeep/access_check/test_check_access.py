@@ -1,3 +1,6 @@
+import pytest
+
+
 @pytest.mark.dynamodb
 def test_it_commits_a_transaction_reaches_notion_and_leaves_nothing(box):
     table = box.sandbox.operator.platform.aws("dynamodb")
