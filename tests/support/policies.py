@@ -3,7 +3,7 @@
 from collections import defaultdict
 from fnmatch import fnmatchcase
 
-from notion_fleet.transports.catalog import WORKERS
+from notion_fleet.contract.catalog import WORKERS
 
 
 def violations(sandbox, calls):

@@ -7,8 +7,8 @@ from fnmatch import fnmatchcase
 import pytest
 
 from notion_fleet import wiring
+from notion_fleet.contract.catalog import WORKERS
 from notion_fleet.notion.layouts import LAYOUTS
-from notion_fleet.transports.catalog import WORKERS
 from notion_fleet_local import reference
 from notion_fleet_local.hosting.routes import Route
 from notion_fleet_local.hosting.template import ROOT, load_template

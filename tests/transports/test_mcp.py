@@ -8,7 +8,7 @@ from jsonschema import validate
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
-from notion_fleet.transports.catalog import WORKERS
+from notion_fleet.contract.catalog import WORKERS
 from notion_fleet.transports.tools import input_schema
 from notion_fleet_sandbox.standin.faults import Fault
 from tests.support import bodies

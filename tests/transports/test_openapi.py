@@ -3,7 +3,7 @@ import os
 import subprocess
 import sys
 
-from notion_fleet.transports.catalog import WORKERS
+from notion_fleet.contract.catalog import WORKERS
 from notion_fleet_local.openapi import openapi_document
 from tests.support.box import KEY
 from tests.support.capabilities import CONSULTANCY, has

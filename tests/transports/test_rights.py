@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from notion_fleet.transports.catalog import WORKERS
+from notion_fleet.contract.catalog import WORKERS
 from notion_fleet_local.api_events import http_event
 from notion_fleet_local.setup.keys import revoke_key
 from tests.support import bodies

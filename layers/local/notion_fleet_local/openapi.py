@@ -6,8 +6,8 @@ from typing import Any, Literal
 from pydantic import Field
 from pydantic.json_schema import GenerateJsonSchema
 
+from notion_fleet.contract.catalog import WORKERS
 from notion_fleet.contract.worker import Output, Queueable, Worker
-from notion_fleet.transports.catalog import WORKERS
 
 Json = dict[str, Any]
 

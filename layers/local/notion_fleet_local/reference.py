@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
+from notion_fleet.contract.catalog import WORKERS
 from notion_fleet.contract.worker import Worker
-from notion_fleet.transports.catalog import WORKERS
 
 Json = dict[str, Any]
 

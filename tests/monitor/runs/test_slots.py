@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 from notion_fleet.fleet.file import default_fleet_text
-from notion_fleet_local.setup.apply import plan_fleet
+from notion_fleet.upkeep.fleet_changes.applying import plan_fleet
 from tests.support.box import chicago
 from tests.support.watching import SYNC, alert_lines, state, state_everywhere, status
 

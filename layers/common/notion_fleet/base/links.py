@@ -1,7 +1,7 @@
 """Telling links and Notion ids from text that only stands where one should."""
 
 import re
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import parse_qs, quote, urlencode, urlsplit
 
 from notion_fleet.base.text import utf16_length
 
@@ -39,3 +39,9 @@ def untitled(url: str) -> str | None:
     parts = urlsplit(url)
     folder = parts.path.rstrip("/").rpartition("/")[0]
     return f"{parts.scheme}://{parts.netloc}{folder}/{page_id}"
+
+
+def run_link(api_url: str, agent_name: str, run_id: str | None = None) -> str:
+    """The address of an agent's page on the dashboard, at that run if one is named."""
+    page = f"{api_url.rstrip('/')}/dashboard/agent?{urlencode({'name': agent_name})}"
+    return f"{page}#run-{quote(run_id, safe='')}" if run_id else page

@@ -143,7 +143,7 @@ class Fleet(Section):
     format: Literal[1] = 1
     zone: ZoneName = "America/Chicago"
     operator: NotionId | None = None
-    agents: Annotated[tuple[Agent, ...], Field(min_length=1)]
+    agents: tuple[Agent, ...] = ()
     databases: dict[DatabaseName, NotionId] = Field(default_factory=dict)
     columns: dict[DatabaseName, dict[str, Name]] = Field(default_factory=dict)
     options: dict[DatabaseName, dict[str, Name]] = Field(default_factory=dict)

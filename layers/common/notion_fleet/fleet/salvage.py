@@ -20,13 +20,12 @@ def salvage(text: str, identities: Mapping[str, Identity], why: str) -> Fleet:
         document = tomllib.loads(text)
     entries = document.pop("agents", None)
     agents = {name: _stand_in(name, identity) for name, identity in identities.items()}
-    nobody = [{"name": "-", "emoji": "❔", "digest_types": "-"}]
     try:
-        fleet = Fleet.model_validate({**document, "agents": nobody})
+        fleet = Fleet.model_validate(document)
     except ValidationError as error:
         refused = {each["loc"][0] for each in error.errors() if each["loc"]} or {"columns"}
         rest = {key: value for key, value in document.items() if key not in refused}
-        fleet = Fleet.model_validate({**rest, "columns": {}, "agents": nobody})
+        fleet = Fleet.model_validate({**rest, "columns": {}})
         # With the default in their place, pages would go astray or schedules be misjudged.
         entries = entries if refused.isdisjoint({"databases", "zone"}) else None
 

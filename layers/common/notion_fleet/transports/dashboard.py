@@ -8,9 +8,9 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from notion_fleet.base.errors import FleetError, Unavailable
 from notion_fleet.base.observability import failure_details
+from notion_fleet.contract.catalog import WORKERS
 from notion_fleet.contract.panel import Ask, Json
 from notion_fleet.runtime import Runtime
-from notion_fleet.transports.catalog import WORKERS
 from notion_fleet.transports.http import raw_body
 from notion_fleet.transports.runner import REQUEST_SECONDS, Event, Runner, seconds_left
 from notion_fleet.views.dashboard.pages import Pages

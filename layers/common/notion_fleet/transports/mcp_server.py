@@ -13,11 +13,11 @@ from mcp.server.transport_security import TransportSecuritySettings
 
 from notion_fleet.base.errors import FleetError
 from notion_fleet.base.text import closest, quoted
+from notion_fleet.contract.catalog import WORKERS
 from notion_fleet.contract.json_input import check_size, cleaned
 from notion_fleet.contract.worker import Worker
 from notion_fleet.fleet.model import Agent
 from notion_fleet.runtime import Runtime
-from notion_fleet.transports.catalog import WORKERS
 from notion_fleet.transports.http import NO_KEY, authorized, raw_body, response
 from notion_fleet.transports.runner import Event, Result, Runner
 from notion_fleet.transports.tools import input_schema, tools_for

@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from notion_fleet.contract.catalog import WORKERS
 from notion_fleet.contract.fields import Listing
 from notion_fleet.contract.worker import Worker
 from notion_fleet.fleet.model import Agent
-from notion_fleet.transports.catalog import WORKERS
 
 Schema = dict[str, Any]
 

@@ -9,8 +9,8 @@ from typing import Annotated
 
 import typer
 
+from notion_fleet.contract.catalog import WORKERS
 from notion_fleet.contract.worker import Worker
-from notion_fleet.transports.catalog import WORKERS
 from notion_fleet.transports.http import raw_body
 from notion_fleet_local.cli.options import AsJson, on_a_fleet
 from notion_fleet_local.cli.output import print_json, say

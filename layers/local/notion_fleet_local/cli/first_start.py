@@ -11,9 +11,10 @@ from notion_fleet.fleet.records import AppliedFleet
 from notion_fleet.fleet.schedule import Recurrence
 from notion_fleet.notion.layouts import LAYOUTS
 from notion_fleet.runtime import Runtime
+from notion_fleet.upkeep.fleet_changes.checking import check_fleet
 from notion_fleet_local.cli.options import FLEET_FILE
 from notion_fleet_local.cli.output import say
-from notion_fleet_local.setup.apply import apply_fleet, check_fleet
+from notion_fleet_local.setup.apply import apply_fleet
 from notion_fleet_local.setup.init import provide_databases, read_fleet_file, write_fleet
 from notion_fleet_local.setup.keys import create_key, list_keys
 

@@ -21,10 +21,11 @@ from notion_fleet.intake.notion_agents.rules.models import NotionAgent
 from notion_fleet.notion.api import NotionApi
 from notion_fleet.notion.layouts import LAYOUTS
 from notion_fleet.runtime import NOTION_URL, fleet_of
+from notion_fleet.upkeep.fleet_changes.applying import commit_plan, plan_fleet
+from notion_fleet.upkeep.fleet_changes.checking import check_fleet
 from notion_fleet_local.cli.options import FLEET_FILE, AsJson, FleetFile, on_a_fleet
 from notion_fleet_local.cli.output import console, print_json, say
 from notion_fleet_local.setup import doctor as examination
-from notion_fleet_local.setup.apply import check_fleet, commit_plan, plan_fleet
 from notion_fleet_local.setup.importing import Import
 from notion_fleet_local.setup.init import provide_databases, read_fleet_file, write_fleet
 from notion_fleet_local.setup.instructions import instructions as instructions_for

@@ -13,10 +13,10 @@ from notion_fleet.base.text import counted
 from notion_fleet.fleet.records import AppliedFleet
 from notion_fleet.notion.layouts import LAYOUTS
 from notion_fleet.runtime import Invocation, Runtime
+from notion_fleet.upkeep.fleet_changes.applying import plan_fleet
 from notion_fleet_local.embedded.deployment import Embedded
 from notion_fleet_local.embedded.sqlite import SqliteTable
 from notion_fleet_local.setup import aws_checks, embedded_checks, notion_checks
-from notion_fleet_local.setup.apply import plan_fleet
 from notion_fleet_local.setup.init import read_fleet_file
 from notion_fleet_local.setup.keys import list_keys
 from notion_fleet_local.target import Stack

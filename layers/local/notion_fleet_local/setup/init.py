@@ -18,7 +18,7 @@ from notion_fleet.notion.errors import NotionRefused
 from notion_fleet.notion.layouts import LAYOUTS, DatabaseName
 from notion_fleet.notion.provision import create_database, databases_under
 from notion_fleet.notion.schema import fetch_schema
-from notion_fleet_local.setup.apply import check_fleet
+from notion_fleet.upkeep.fleet_changes.checking import check_fleet
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from notion_fleet.contract.catalog import WORKERS
 from notion_fleet.fleet.model import Agent, Fleet
-from notion_fleet.transports.catalog import WORKERS
 
 
 def instructions(fleet: Fleet, agent: Agent) -> str:

@@ -10,7 +10,7 @@ from notion_fleet.base.text import one_line
 from notion_fleet.fleet.schedule import Recurrence
 from notion_fleet.intake.notion_agents.rules.models import NotionAgent
 from notion_fleet.intake.notion_agents.rules.schedules import schedule_of
-from notion_fleet_local.setup.apply import check_fleet
+from notion_fleet.upkeep.fleet_changes.checking import check_fleet
 from notion_fleet_local.setup.init import read_fleet_file
 
 
