@@ -15,6 +15,9 @@ class News(Value):
     line: str
     quotes: tuple[str, ...] = ()  # an agent's own words, never personal ones
     url: str | None = None
+    agent_id: str | None = None  # a channel that is limited to some agents gets only their news
+    topic: str | None = None  # news of one topic tells the successive states of one thing
+    is_recovery: bool = False
 
 
 class Alert(Value):
