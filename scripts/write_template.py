@@ -16,10 +16,13 @@ A role gets one statement an action, with all its partitions: AWS does not say w
 a transaction are judged singly or together.
 """
 
+import re
 import tomllib
 from collections import defaultdict
 from fnmatch import fnmatchcase
 from pathlib import Path
+
+from notion_fleet.wiring import CAPABILITIES
 
 ROOT = Path(__file__).parents[1]
 BEGIN, END = "  # BEGIN functions", "  # END functions"
@@ -41,7 +44,7 @@ TABLE_ACTIONS = {
 def template_text():
     shared = _read(ROOT / "functions" / "rights.toml")
     files = sorted((ROOT / "functions").glob("*/function.toml"))
-    functions = {file.parent.name.replace("_", "-"): _read(file) for file in files}
+    functions = {file.parent.name.replace("_", "-"): _read(file) for file in files if _is_on(file)}
     resources = ("\n".join(_resource(name, functions, shared)) for name in functions)
     before, rest = (ROOT / "template.yaml").read_text("utf-8").split(BEGIN)
     notice = f"{BEGIN}, written by `make template` from functions/*/function.toml"
@@ -71,7 +74,7 @@ def _resource(name, functions, shared):
 def _statements(own, functions, shared):
     workers = [each for each in functions.values() if _is_worker(each)]
     grants = [own, *(workers if own.get("runs_every_worker") else ())]
-    grants += [functions[name] for name in own.get("runs_workers", ())]
+    grants += [functions[name] for name in own.get("runs_workers", ()) if name in functions]
     grants += [shared[name] for each in grants for name in each.get("uses", ())]
     for key, actions in TABLE_ACTIONS.items():
         if partitions := _widest({each for grant in grants for each in grant.get(key, ())}):
@@ -120,6 +123,12 @@ def _events(name, own):
         yield "  Properties:"
         yield f"    Name: !Sub ${{AWS::StackName}}-{name}"
         yield f"    ScheduleExpression: {own['schedule']}"
+
+
+def _is_on(file):
+    """A function is left out if the extra that it imports is off."""
+    extras = re.findall(r"extras\.\w+", file.with_name("app.py").read_text("utf-8"))
+    return all(each in CAPABILITIES for each in extras)
 
 
 def _is_worker(own):

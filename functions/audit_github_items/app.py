@@ -1,4 +1,4 @@
-from notion_fleet.extras.consultancy.workers.audit_github_items import audit_github_items
+from notion_fleet.extras.github.workers.audit_github_items import audit_github_items
 from notion_fleet.transports.http import WorkerFunction
 
 handler = WorkerFunction(audit_github_items)

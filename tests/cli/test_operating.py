@@ -5,7 +5,6 @@ import pytest
 from notion_fleet_local.hosting.template import ROOT
 from notion_fleet_sandbox.standin.faults import Fault
 from tests.support import bodies
-from tests.support.capabilities import CLAIMS, CONSULTANCY, has
 
 
 def test_status_exits_with_1_when_unhealthy(box, cli):
@@ -115,7 +114,7 @@ def test_the_demo_shows_the_whole_story(offline):
     rest = ran.out
     for shown in (
         "Receipts → file",
-        *(["granted: false"] if has(CLAIMS) else []),
+        "granted: false",
         "task_created: true",
         "duplicate_prevented: true",
         "escalation_capped: true",
@@ -125,7 +124,7 @@ def test_the_demo_shows_the_whole_story(offline):
         "Alert: notion-fleet: GitHub Insyncerator missing",
         "✅ Inbox Manager — 3 runs, 3 tasks created",
         "Unhealthy.",
-        *(github_scenes if has(CONSULTANCY) else []),
+        *github_scenes,
     ):
         assert shown in rest
         rest = rest[rest.index(shown) :]

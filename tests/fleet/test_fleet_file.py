@@ -8,7 +8,6 @@ from notion_fleet.base.errors import InvalidFleet
 from notion_fleet.fleet.file import decode_fleet, default_fleet_text, parse_fleet
 from notion_fleet.notion.layouts import LAYOUTS, DatabaseName
 from notion_fleet_local.setup.apply import check_fleet
-from tests.support.capabilities import CONSULTANCY, needs
 
 
 def test_the_default_fleet(fleet):
@@ -49,9 +48,9 @@ def test_another_encoding_is_named():
         ('["Time Log Audit"]', '["GitHub Sync"]', 'another agent writes "GitHub Sync"'),
         ('emoji = "🐙"', 'emoji = "🐙"\ndepends_on = "Client Repo Auditor"', "goes in a circle"),
         ('"write-agent-digest"]', '"write-digest"]', "did you mean write-agent-digest?"),
-        pytest.param('= "audit-docs"', '= "start-agent-run"', "cannot do an agent's run; use one of", marks=needs(CONSULTANCY)),
-        pytest.param('= "write-client-report"', '= "write-client-report"\nrun_on_schedule = true\nworker_input = { client = [] }', "worker_input: client", marks=needs(CONSULTANCY)),
-        pytest.param('= "audit-docs"', '= "audit-docs"\nrun_on_schedule = true\nworker_input = { apply = false }', "worker_input: apply is set by the schedule", marks=needs(CONSULTANCY)),
+        ('= "audit-docs"', '= "start-agent-run"', "cannot do an agent's run; use one of"),
+        ('= "write-client-report"', '= "write-client-report"\nrun_on_schedule = true\nworker_input = { client = [] }', "worker_input: client"),
+        ('= "audit-docs"', '= "audit-docs"\nrun_on_schedule = true\nworker_input = { apply = false }', "worker_input: apply is set by the schedule"),
         ("# [columns.tasks]\n# due", "[columns.tasks]\ndeadline", "columns.tasks.deadline: is no column; use one of"),
         ("# [columns.tasks]", "[columns.todo]", "columns.todo: should be 'docs'"),
         ("format = 1", "format = 2", "format: should be 1"),

@@ -5,7 +5,6 @@ import pytest
 from notion_fleet.base.errors import InvalidFleet
 from notion_fleet.fleet.file import default_fleet_text, parse_fleet
 from notion_fleet_local.setup.apply import check_fleet
-from tests.support.capabilities import CONSULTANCY, needs
 from tests.support.pages import cell
 
 
@@ -33,11 +32,10 @@ def test_apply_refuses_it_though_a_stored_file_with_it_still_opens(table, fix):
     "table",
     [
         '[options.tasks]\n"won\'t do" = "Verworfen"',
-        pytest.param('[options.projects]\n"In progress" = "Läuft"', marks=needs(CONSULTANCY)),
+        ('[options.projects]\n"In progress" = "Läuft"'),
         '[options.docs]\n"Email Triage" = "Post"',
         pytest.param(
             '[audits]\ntask_categories = ["Travel"]\n[options.tasks]\nTravel = "Reisen"',
-            marks=needs(CONSULTANCY),
         ),
     ],
 )

@@ -7,7 +7,6 @@ import pytest
 from notion_fleet.fleet.file import default_fleet_text
 from notion_fleet_sandbox.rows import RowMaker
 from notion_fleet_sandbox.standin.capabilities import Capability
-from tests.support.capabilities import CONSULTANCY, needs
 from tests.support.pages import title_of
 
 
@@ -29,7 +28,6 @@ def test_every_row_beyond_a_querys_cap_is_read_once(box, docs, on_every_page, ne
 
 
 @pytest.mark.parametrize("on_every_page", [False, True])
-@needs(CONSULTANCY)
 def test_a_cap_within_one_minute_gives_all_that_notion_does_and_says_so(box, on_every_page):
     add, now = RowMaker(box.sandbox), box.clock.now()
     for _ in range(160):
@@ -41,7 +39,6 @@ def test_a_cap_within_one_minute_gives_all_that_notion_does_and_says_so(box, on_
     assert (reply["status_value"], reply["finding_counts"]) == ("partial", {"orphan_doc": 150})
 
 
-@needs(CONSULTANCY)
 def test_a_wiki_is_read_like_any_database(box):
     box.notion.make_wiki(box.sandbox.databases["docs"], holding=box.sandbox.databases["projects"])
     box.type_page("GitHub Sync — 2027-01-13", "Sync Status: ✅ Complete")

@@ -11,7 +11,6 @@ from tests.simulation.actors.filing import Filing
 from tests.simulation.rounds import play_round
 from tests.simulation.story import play_story
 from tests.simulation.world import running_world
-from tests.support.capabilities import CONSULTANCY, needs
 
 on_both_stores = pytest.mark.parametrize("world", ["dynamodb", "sqlite"], indirect=True)
 
@@ -83,20 +82,17 @@ def test_it_fails_if_a_write_is_repeated_without_a_look(world, monkeypatch, look
 
 @on_both_stores
 @pytest.mark.parametrize("seed", [0, 1, 2, 13])
-@needs(CONSULTANCY)
 def test_there_is_no_false_all_clear_and_no_false_alarm(world, seed):
     assert play_story(world, seed) == []
     assert min(world.tally["states with a problem"], world.tally["states with none"]) > 5
 
 
-@needs(CONSULTANCY)
 def test_it_fails_if_the_latest_digest_wins(world, monkeypatch):
     monkeypatch.setattr(Incident, "is_closed_by", lambda incident, run, *_: not run.failure)
 
     assert any("a false all-clear" in p for seed in range(5) for p in play_story(world, seed))
 
 
-@needs(CONSULTANCY)
 def test_it_fails_if_a_problem_never_closes(world, monkeypatch):
     monkeypatch.setattr(Incident, "is_closed_by", lambda *_: False)
 

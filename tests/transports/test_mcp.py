@@ -13,7 +13,6 @@ from notion_fleet.transports.tools import input_schema
 from notion_fleet_sandbox.standin.faults import Fault
 from tests.support import bodies
 from tests.support.box import KEY
-from tests.support.capabilities import CONSULTANCY, needs
 from tests.support.examples import call_tool
 
 INBOX = "Inbox Manager"
@@ -69,7 +68,6 @@ def test_get_is_not_allowed(box):
     assert (response.status_code, response.headers["Allow"]) == (405, "POST")
 
 
-@needs(CONSULTANCY)
 def test_a_key_lists_only_what_its_agent_can_use_or_fleet_toml_names(box):
     box.apply(append='[[agents]]\nname = "Plain"\nworker = "audit-docs"')
     librarian = listed(box, box.key_for("Plain"))

@@ -6,7 +6,6 @@ import sys
 from notion_fleet.contract.catalog import WORKERS
 from notion_fleet_local.openapi import openapi_document
 from tests.support.box import KEY
-from tests.support.capabilities import CONSULTANCY, has
 from tests.support.examples import example
 
 CHECKS = (
@@ -18,8 +17,7 @@ CHECKS = (
 
 
 def test_schemathesis_finds_no_server_error_and_no_reply_outside_the_schema(box, tmp_path):
-    if has(CONSULTANCY):
-        box.connect_github()
+    box.connect_github()
     document = openapi_document()
     for name in WORKERS:  # generated names are nobody's, so the examples reach the good replies
         content = document["paths"][f"/{name}"]["post"]["requestBody"]["content"]

@@ -9,7 +9,6 @@ from notion_fleet_local.api_events import http_event
 from notion_fleet_local.setup.keys import revoke_key
 from tests.support import bodies
 from tests.support.box import KEY
-from tests.support.capabilities import CONSULTANCY, needs
 from tests.support.examples import call_tool, example
 
 OUTSIDER = "Template Freshness Watcher"  # no example acts as it
@@ -89,7 +88,6 @@ def test_an_agents_key_writes_as_itself_under_any_of_its_names(box):
     assert box.digest("VEP Weekly Reporter", key, agent_name="client weekly reporter").status == 200
 
 
-@needs(CONSULTANCY)
 def test_personal_text_is_for_personal_agents_and_the_operator(box):
     secret = "Biopsy"
     overdue = {

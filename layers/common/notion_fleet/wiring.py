@@ -8,6 +8,7 @@ that asks for it, so no cold start pays for another's.
     briefing_lines   lines(invocation), for the top of the morning briefing
     health_step      STEPS, each with the phase of the health check in which it runs
     escalation_check warnings(invocation, source, targets), about a digest's escalations
+    run_start        Fields, which start-agent-run's reply gains, and fields(invocation, agent)
     run_costs        by_run_id(invocation, agent, runs), for the history
     computed_snapshots  SNAPSHOTS, by name: each gives an owner and data, if nobody publishes it
     schedules        cron_lines(invocation), by the worker to start at those times
@@ -18,9 +19,11 @@ that asks for it, so no cold start pays for another's.
 
 from importlib import import_module
 from importlib.util import find_spec
+from pathlib import Path
+from pkgutil import iter_modules
 from types import ModuleType
 
-CAPABILITIES = (
+_CORE = (
     "fleet",
     "outbox",
     "monitor.runs",
@@ -42,12 +45,34 @@ CAPABILITIES = (
     "upkeep.access_check",
     "views.briefing",
     "views.agent_registry",
-    "extras.mail",
-    "extras.filing",
-    "extras.audits",
-    "extras.consultancy",
-    "extras.github",
 )
+
+# An extra's folder can be deleted. An extra is on if its folder and those that it needs are there.
+_EXTRA_NEEDS = {
+    "mail": (),
+    "filing": (),
+    "audits": (),
+    "consultancy": ("audits",),
+    "github": ("audits",),
+}
+
+
+def _modules_in(*packages: str) -> set[str]:
+    """Lists their modules without importing anything."""
+    folders = [str(Path(__file__).parent.joinpath(*each.split("."))) for each in packages]
+    return {module.name for module in iter_modules(folders)}
+
+
+_PRESENT = _modules_in("extras")
+CAPABILITIES = (
+    *_CORE,
+    *(f"extras.{name}" for name, needs in _EXTRA_NEEDS.items() if {name, *needs} <= _PRESENT),
+)
+
+
+def worker_names() -> set[str]:
+    modules = _modules_in(*(f"{capability}.workers" for capability in CAPABILITIES))
+    return {name.replace("_", "-") for name in modules}
 
 
 def parts(name: str) -> list[ModuleType]:

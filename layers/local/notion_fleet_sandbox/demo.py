@@ -8,6 +8,7 @@ from notion_fleet.fleet.file import default_fleet_text
 from notion_fleet.fleet.model import Agent
 from notion_fleet.notion.blocks import read_block
 from notion_fleet.runtime import fleet_of
+from notion_fleet.wiring import CAPABILITIES
 from notion_fleet_local.cli.output import print_status, say
 from notion_fleet_local.setup.apply import apply_fleet
 from notion_fleet_local.target import Json, Target
@@ -32,11 +33,14 @@ class Demo:
         self.sandbox.clock.set(self._time("2027-01-11 06:55"))
         add_label_rules(self.sandbox)
         self.sandbox.tick()
-        self._mail()
+        if "extras.mail" in CAPABILITIES:
+            self._mail()
+        self._claims()
         self._handoffs()
         self._upstream()
         self._silence()
-        self._github()
+        if "extras.github" in CAPABILITIES:
+            self._github()
         say("\nNext: `notion-fleet sandbox --history`, then `notion-fleet dashboard`.", "bold")
 
     def _mail(self) -> None:
@@ -51,6 +55,7 @@ class Demo:
         for label, route in zip(labels, reply["routes"], strict=True):
             self._indented(f"{label} → {route['action']} {route['destination'] or ''}")
 
+    def _claims(self) -> None:
         self._scene("2027-01-11 07:01", "Two agents see one event, in different zones")
         for agent, start in ((_INBOX, "2027-01-12T14:00-06:00"), (_HOME, "2027-01-12T20:00Z")):
             event = {"uid": "dentist@example.com", "starts_at": start}

@@ -8,6 +8,7 @@ from typing import Any
 from notion_fleet.base.times import day_of, start_of
 from notion_fleet.fleet.model import Agent, Fleet
 from notion_fleet.runtime import fleet_of
+from notion_fleet.wiring import CAPABILITIES
 from notion_fleet_sandbox.sandbox import Sandbox
 from notion_fleet_sandbox.standin.faults import Fault
 
@@ -105,7 +106,8 @@ def seed_month(sandbox: Sandbox) -> None:
             case "GitHub Insyncerator", 3 | 19, _:
                 return {"status_value": "partial", "summary": "12 of 14 repositories synced."}
             case "Inbox Manager", _, hour:
-                sandbox.call("route-emails", _mail(agent, slot, chance))
+                if "extras.mail" in CAPABILITIES:
+                    sandbox.call("route-emails", _mail(agent, slot, chance))
                 return _triage(chance, _REVIEWS.get((days_ago, hour)))
         return {}
 

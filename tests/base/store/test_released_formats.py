@@ -12,25 +12,11 @@ from notion_fleet.base.errors import NotSetUp
 from notion_fleet.base.store.dynamodb import from_attributes
 from notion_fleet.base.store.record import FORMAT, Record
 from notion_fleet_local.setup.apply import check_fleet
-from tests.support.capabilities import CLAIMS, CONSULTANCY, has, needs
 
 SAMPLES = Path(__file__).with_name("format_1")
 ITEMS = json.loads((SAMPLES / "items.json").read_text("utf-8"))
 # Kinds of record that later releases added, a file each.
 ITEMS |= {f.stem: json.loads(f.read_text("utf-8")) for f in SAMPLES.with_name("added").glob("*")}
-KINDS_OF = {
-    CLAIMS: ("Claim",),
-    CONSULTANCY: (
-        "StaleCount",
-        "TimeLogAudited",
-        "SyncedRow",
-        "RowOwner",
-        "SpentMerges",
-        "SyncedRepo",
-    ),
-}
-REMOVED = {kind for owner, kinds in KINDS_OF.items() if not has(owner) for kind in kinds}
-ITEMS = {kind: items for kind, items in ITEMS.items() if kind not in REMOVED}
 
 
 def record_types(base=Record):
@@ -75,7 +61,6 @@ def test_a_stored_item_opens_whole_under_the_same_key(name):
         assert is_within(json.loads(item["data"]["S"]), record.model_dump(mode="json"))
 
 
-@needs(CONSULTANCY)
 def test_a_stored_fleet_toml_opens():
     assert len(check_fleet((SAMPLES / "fleet.toml").read_text("utf-8")).agents) == 11
 

@@ -5,7 +5,6 @@ import json
 import pytest
 
 from tests.extras.mail.test_label_routing import add_rule
-from tests.support.capabilities import CONSULTANCY, needs
 
 INBOX = "Inbox Manager"
 
@@ -94,7 +93,6 @@ def test_a_near_deadline_alerts_once_and_is_in_the_briefing(box):
     ]
 
 
-@needs(CONSULTANCY)
 def test_the_sla_snapshot_counts_these_records_until_an_agent_publishes_one(box):
     for mail_id in ("prompt", "late", "unanswered", "thanks"):
         route(box, mail_id)

@@ -3,7 +3,6 @@ import pytest
 from notion_fleet.notion.layouts import LAYOUTS
 from notion_fleet_local.setup.keys import create_ping_key
 from notion_fleet_local.setup.notion_checks import check_database
-from tests.support.capabilities import CONSULTANCY, needs
 from tests.support.watching import state
 
 JOB = '[[agents]]\nname = "Backup"\nschedule = ["0 9 * * *"]\n'
@@ -60,7 +59,7 @@ def test_a_digest_that_has_nowhere_to_go_is_still_an_alert(box):
 
 @pytest.mark.parametrize(
     "line",
-    ['digest_types = ["Copies"]', pytest.param('worker = "audit-docs"', marks=needs(CONSULTANCY))],
+    ['digest_types = ["Copies"]', ('worker = "audit-docs"')],
 )
 def test_an_entry_that_speaks_of_digests_needs_its_database(box, line):
     box.apply(JOB + line)

@@ -2,8 +2,6 @@
 
 import pytest
 
-from tests.support.capabilities import CONSULTANCY, needs
-
 INBOX = "Inbox Manager"
 
 
@@ -73,7 +71,6 @@ def test_another_agent_is_still_refused(box):
     assert (reply["granted"], reply["interrupted"]) == (False, False)
 
 
-@needs(CONSULTANCY)
 def test_a_good_audit_does_not_cover_for_the_same_runs_failed_digest(box):
     agent = "Home & Life Watcher"
     claim = {"agent_name": agent, "key": "message-1"}

@@ -1,5 +1,3 @@
-from tests.support.capabilities import CONSULTANCY, needs
-
 SCORECARD = "Client Health Scorecard"
 
 
@@ -51,7 +49,6 @@ def test_it_lists_the_handoffs_that_its_last_run_cannot_have_seen(box):
     assert len(box.ok("list-handoffs")["handoffs"]) == 3
 
 
-@needs(CONSULTANCY)
 def test_a_handoff_is_offered_again_after_a_failed_run_or_one_with_no_model(box):
     box.handoff(target_agent="Docs Librarian", create_task=False)
     box.ok("start-agent-run", agent_name="Docs Librarian")

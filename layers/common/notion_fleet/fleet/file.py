@@ -1,5 +1,7 @@
 """Reading fleet.toml."""
 
+import json
+import re
 import tomllib
 from collections.abc import Mapping
 from datetime import datetime
@@ -7,6 +9,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from notion_fleet import wiring
 from notion_fleet.base.errors import InvalidFleet
 from notion_fleet.base.syntax import toml_cause
 from notion_fleet.base.text import fingerprint, fold
@@ -15,7 +18,15 @@ from notion_fleet.fleet.model import Agent, Fleet, Identity
 
 
 def default_fleet_text() -> str:
-    return Path(__file__).with_name("fleet.toml").read_text("utf-8")
+    """The workers of an extra that has been deleted are left out. Their agents stay."""
+    known = wiring.worker_names()
+
+    def tools(line: re.Match[str]) -> str:
+        return f"tools = {json.dumps([name for name in json.loads(line[1]) if name in known])}"
+
+    text = Path(__file__).with_name("fleet.toml").read_text("utf-8")
+    text = re.sub(r"(?m)^tools = (.*)", tools, text)
+    return re.sub(r'(?m)^worker = "(.*)"\n', lambda line: line[0] if line[1] in known else "", text)
 
 
 def small_fleet_text() -> str:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from notion_fleet.base.settings import Settings
+from notion_fleet.base.settings import Amount, Settings
 from notion_fleet.extras.audits.rules.working_days import (
     WEEKDAYS,
     DaysOff,
@@ -18,6 +18,12 @@ from notion_fleet.extras.audits.rules.working_days import (
 class ListSettings(Settings):
     table = "audits"
     listed: Annotated[int, Field(ge=1, le=1000)] = 100  # entries in a list of a reply or a digest
+
+
+class EvidenceSettings(Settings):
+    table = "audits"
+    active_statuses: tuple[str, ...] = ("Active", "In progress")
+    sync_silence_hours: Amount = 24
 
 
 class WorkingDays(Settings):

@@ -1,1 +1,1 @@
-"""One kind of user's rules: time log, clients, docs, tasks and GitHub."""
+"""One kind of user's rules: time log, clients, docs and tasks."""

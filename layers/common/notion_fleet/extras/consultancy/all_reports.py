@@ -8,10 +8,10 @@ from datetime import timedelta
 
 from notion_fleet.extras.audits.audit import Audit, Concluded
 from notion_fleet.extras.audits.rules.evidence import Evidence
+from notion_fleet.extras.audits.rules.github_sync import Sync
 from notion_fleet.extras.audits.rules.report import name_of
 from notion_fleet.extras.consultancy.rules import client_report
 from notion_fleet.extras.consultancy.rules.client_report import Part
-from notion_fleet.extras.consultancy.rules.github_sync import Sync
 from notion_fleet.monitor.runs.records import StoredRun
 from notion_fleet.monitor.runs.rules.runs import Run
 from notion_fleet.outbox.delivery import pages_of

@@ -12,17 +12,8 @@ Percent = Annotated[float, Field(ge=0, le=100)]
 
 class AuditSettings(Settings):
     table = "audits"
-    active_statuses: tuple[str, ...] = ("Active", "In progress")
-
     long_session_hours: Amount = 8
     retainer_warning_percent: Percent = 80
-
-    stale_days: Count = 7
-    stale_branch_days: Count = 30
-    archivable_days: Count = 90
-    spot_check_newly_stale: Count = 5
-    spot_check_stale: Count = 10
-    sync_silence_hours: Amount = 24
 
     stale_template_days: Count = 90
 

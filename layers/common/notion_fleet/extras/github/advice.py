@@ -1,6 +1,6 @@
 from collections.abc import Iterator, Mapping
 
-from notion_fleet.extras.consultancy.rules.github_sync import SYNC_WORKER
+from notion_fleet.extras.audits.rules.github_sync import SYNC_WORKER
 from notion_fleet.extras.github.settings import GitHubSettings
 from notion_fleet.fleet.model import Fleet
 

@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from notion_fleet.base.text import fold
-from notion_fleet.extras.consultancy.settings import AuditSettings
 from notion_fleet.extras.github.api import GitHubError, TimeIsUp
 from notion_fleet.extras.github.client import GitHub
 from notion_fleet.extras.github.rules.items import Repo, address
@@ -16,6 +15,7 @@ from notion_fleet.extras.github.rules.repo_audit import (
     RepoFacts,
     idle_branches,
 )
+from notion_fleet.extras.github.settings import StalenessSettings
 from notion_fleet.notion.rows import Row
 from notion_fleet.runtime import Invocation
 
@@ -33,7 +33,7 @@ def inspect_repos(invocation: Invocation, rows: Sequence[Row], *, only_those: bo
     """`rows` are the repos' rows. An archived repo can be neither tidied nor patched."""
     deadline = invocation.notion.api.deadline
     github = GitHub.of(invocation, deadline.within(deadline.remaining * _SHARE_OF_THE_TIME_LEFT))
-    days, inspection = invocation.fleet.settings(AuditSettings).stale_branch_days, Inspection()
+    days, inspection = invocation.fleet.settings(StalenessSettings).stale_branch_days, Inspection()
     by_name = {fold(row.text("repo") or row.title): row for row in rows}
     by_url = {address(row.text("url")): row for row in rows}
 

@@ -11,11 +11,11 @@ from notion_fleet.base.store.table import Conflict, Store
 from notion_fleet.extras.audits.audit import Audit, Concluded
 from notion_fleet.extras.audits.reply import AuditReply
 from notion_fleet.extras.audits.rules.evidence import Evidence
+from notion_fleet.extras.audits.rules.github_sync import Sync
 from notion_fleet.extras.audits.rules.report import Change, Report
-from notion_fleet.extras.consultancy.records import SpentMerges, StaleCount
-from notion_fleet.extras.consultancy.rules import github_items, task_closing
-from notion_fleet.extras.consultancy.rules.github_items import Staleness
-from notion_fleet.extras.consultancy.rules.github_sync import Sync
+from notion_fleet.extras.github.records import SpentMerges, StaleCount
+from notion_fleet.extras.github.rules import github_items, task_closing
+from notion_fleet.extras.github.rules.github_items import Staleness
 from notion_fleet.notion.rows import Row
 
 

@@ -1,4 +1,4 @@
-"""The `[github]` table of fleet.toml."""
+"""The `[github]` table of fleet.toml, and the keys of `[audits]` that are about GitHub."""
 
 from fnmatch import fnmatchcase
 from typing import Annotated, Self
@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, model_validator
 
-from notion_fleet.base.settings import Settings
+from notion_fleet.base.settings import Count, Settings
 from notion_fleet.fleet.model import Names
 
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
@@ -60,3 +60,12 @@ class GitHubSettings(Settings):
         if self.model_fields_set and not self.owner:
             raise ValueError('has no owner; add one, such as owner = "birchworks"')
         return self
+
+
+class StalenessSettings(Settings):
+    table = "audits"
+    stale_days: Count = 7
+    stale_branch_days: Count = 30
+    archivable_days: Count = 90
+    spot_check_newly_stale: Count = 5
+    spot_check_stale: Count = 10

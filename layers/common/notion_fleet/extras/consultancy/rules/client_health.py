@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from notion_fleet.base.text import counted
+from notion_fleet.extras.audits.rules.clients import CLIENTS, is_active, telling_active
 from notion_fleet.extras.audits.rules.digest import listing
 from notion_fleet.extras.audits.rules.evidence import Evidence
 from notion_fleet.extras.audits.rules.report import (
@@ -17,7 +18,6 @@ from notion_fleet.extras.audits.rules.report import (
     name_of,
     tally,
 )
-from notion_fleet.extras.consultancy.rules.clients import CLIENTS, is_active, telling_active
 from notion_fleet.extras.consultancy.rules.health_dimensions import Dimension, DimensionName
 from notion_fleet.extras.consultancy.rules.health_ratings import Rating
 from notion_fleet.extras.consultancy.settings import AuditSettings, thresholds

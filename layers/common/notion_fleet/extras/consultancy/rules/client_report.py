@@ -7,19 +7,19 @@ from typing import NamedTuple
 
 from notion_fleet.base.text import counted
 from notion_fleet.base.times import day_of
-from notion_fleet.extras.audits.rules.digest import listing
-from notion_fleet.extras.audits.rules.evidence import Evidence, Recent, Source
-from notion_fleet.extras.audits.rules.report import Report, ReportRole, Skip, gaps_in, name_of
-from notion_fleet.extras.consultancy.rules.clients import (
+from notion_fleet.extras.audits.rules.clients import (
     CLIENTS,
     PROJECTS,
     clients_of,
     is_active,
     telling_active,
 )
+from notion_fleet.extras.audits.rules.digest import listing
+from notion_fleet.extras.audits.rules.evidence import Evidence, Recent, Source
+from notion_fleet.extras.audits.rules.github_sync import Sync
+from notion_fleet.extras.audits.rules.report import Report, ReportRole, Skip, gaps_in, name_of
+from notion_fleet.extras.audits.rules.repos import ITEMS, Repos, is_repo, updated_at
 from notion_fleet.extras.consultancy.rules.docs import documents
-from notion_fleet.extras.consultancy.rules.github_sync import Sync
-from notion_fleet.extras.consultancy.rules.repos import ITEMS, Repos, is_repo, updated_at
 from notion_fleet.monitor.runs.rules.status import StatusValue, is_failure
 from notion_fleet.notion.content import Block, bullet, linked
 from notion_fleet.notion.rows import HasOption, Row

@@ -8,6 +8,14 @@ from pydantic import JsonValue
 from notion_fleet.base.text import counted
 from notion_fleet.base.times import day_of
 from notion_fleet.base.value import Value
+from notion_fleet.extras.audits.rules.clients import (
+    CLIENTS,
+    PROJECTS,
+    by_client,
+    clients_of,
+    is_active,
+    telling_active,
+)
 from notion_fleet.extras.audits.rules.evidence import Evidence, Source
 from notion_fleet.extras.audits.rules.report import (
     Hit,
@@ -20,14 +28,6 @@ from notion_fleet.extras.audits.rules.report import (
     gaps_in,
     name_of,
     tally,
-)
-from notion_fleet.extras.consultancy.rules.clients import (
-    CLIENTS,
-    PROJECTS,
-    by_client,
-    clients_of,
-    is_active,
-    telling_active,
 )
 from notion_fleet.fleet.model import Fleet
 from notion_fleet.notion.rows import Row

@@ -8,13 +8,13 @@ from pydantic import ValidationError
 from notion_fleet.base.links import notion_id
 from notion_fleet.base.text import fold
 from notion_fleet.base.value import Value
+from notion_fleet.extras.audits.rules.clients import CLIENTS, PROJECTS, by_client, clients_of
 from notion_fleet.extras.audits.rules.evidence import Evidence, Recent, Source
+from notion_fleet.extras.audits.rules.github_sync import Sync
+from notion_fleet.extras.audits.rules.repos import ITEMS, Repos
 from notion_fleet.extras.consultancy.rules import client_report, docs, time_log
 from notion_fleet.extras.consultancy.rules import health_ratings as ratings
-from notion_fleet.extras.consultancy.rules.clients import CLIENTS, PROJECTS, by_client, clients_of
-from notion_fleet.extras.consultancy.rules.github_sync import Sync
 from notion_fleet.extras.consultancy.rules.health_ratings import Rating, SlaSnapshot, unavailable
-from notion_fleet.extras.consultancy.rules.repos import ITEMS, Repos
 from notion_fleet.fleet.titles import is_error_titled
 from notion_fleet.notion.rows import Row
 from notion_fleet.teamwork.snapshots.rules import SnapshotVerdict

@@ -10,8 +10,8 @@ from notion_fleet.base.text import counted
 from notion_fleet.base.times import day_of
 from notion_fleet.base.value import Value
 from notion_fleet.extras.audits.rules.evidence import Evidence
+from notion_fleet.extras.audits.rules.repos import updated_at
 from notion_fleet.extras.consultancy.rules.docs import ClientDocs
-from notion_fleet.extras.consultancy.rules.repos import updated_at
 from notion_fleet.extras.consultancy.rules.tasks import days_overdue, is_finished
 from notion_fleet.extras.consultancy.rules.time_log import ClientHours, percent
 from notion_fleet.extras.consultancy.settings import thresholds

@@ -6,6 +6,7 @@ from functools import partial
 
 from notion_fleet.base.errors import InvalidRequest
 from notion_fleet.base.text import counted, quoted
+from notion_fleet.extras.audits.rules.clients import PROJECTS, clients_of
 from notion_fleet.extras.audits.rules.digest import listing
 from notion_fleet.extras.audits.rules.evidence import Evidence, Source
 from notion_fleet.extras.audits.rules.options import any_among
@@ -20,7 +21,6 @@ from notion_fleet.extras.audits.rules.report import (
     name_of,
     tally,
 )
-from notion_fleet.extras.consultancy.rules.clients import PROJECTS, clients_of
 from notion_fleet.extras.consultancy.settings import thresholds
 from notion_fleet.notion.content import Block, bullet, linked
 from notion_fleet.notion.rows import IsOpen, Row

@@ -13,6 +13,11 @@ from pydantic import JsonValue
 
 from notion_fleet.base.times import day_of, minute_of
 from notion_fleet.base.value import Value
+from notion_fleet.extras.audits.rules.clients import (
+    CLIENTS,
+    PROJECTS,
+    clients_of,
+)
 from notion_fleet.extras.audits.rules.evidence import Evidence, Need, Recent, Source
 from notion_fleet.extras.audits.rules.report import (
     Hit,
@@ -27,11 +32,6 @@ from notion_fleet.extras.audits.rules.report import (
     tally,
 )
 from notion_fleet.extras.audits.settings import WorkingDays
-from notion_fleet.extras.consultancy.rules.clients import (
-    CLIENTS,
-    PROJECTS,
-    clients_of,
-)
 from notion_fleet.extras.consultancy.rules.tasks import is_finished
 from notion_fleet.extras.consultancy.settings import thresholds
 from notion_fleet.notion.rows import IsSet, Row

@@ -8,11 +8,11 @@ from notion_fleet.extras.audits.audit import Audit, publish
 from notion_fleet.extras.audits.reading import with_share
 from notion_fleet.extras.audits.reply import AuditReply
 from notion_fleet.extras.audits.rules.report import name_of
+from notion_fleet.extras.audits.sync_status import witnessed_sync
 from notion_fleet.extras.consultancy.rules import client_health, docs, health_dimensions, time_log
 from notion_fleet.extras.consultancy.rules.client_health import Scorecard
 from notion_fleet.extras.consultancy.rules.health_dimensions import DimensionName
 from notion_fleet.extras.consultancy.rules.health_ratings import Level
-from notion_fleet.extras.consultancy.sync_status import witnessed_sync
 from notion_fleet.fleet.model import Agent
 from notion_fleet.runtime import Invocation
 from notion_fleet.teamwork.snapshots.publishing import read_snapshot

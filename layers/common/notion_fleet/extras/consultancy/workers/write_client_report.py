@@ -3,11 +3,11 @@ from pydantic import Field
 from notion_fleet.contract.worker import Output, RunRequest, worker
 from notion_fleet.extras.audits.audit import Audit
 from notion_fleet.extras.audits.reply import AuditReply, ClientName
+from notion_fleet.extras.audits.rules.clients import find_client, without_client
+from notion_fleet.extras.audits.sync_status import reported_sync
 from notion_fleet.extras.consultancy.all_reports import report_on_all
 from notion_fleet.extras.consultancy.rules import client_report
 from notion_fleet.extras.consultancy.rules.client_report import WORKER_NAME, Line, Part
-from notion_fleet.extras.consultancy.rules.clients import find_client, without_client
-from notion_fleet.extras.consultancy.sync_status import reported_sync
 from notion_fleet.monitor.runs.rules.status import StatusValue
 from notion_fleet.runtime import Invocation
 

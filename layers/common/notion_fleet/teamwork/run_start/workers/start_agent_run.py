@@ -1,11 +1,11 @@
 from pydantic import Field
 
+from notion_fleet import wiring
 from notion_fleet.base.store.table import Store
 from notion_fleet.base.text import clip
 from notion_fleet.contract.fields import OwnName
 from notion_fleet.contract.request import Input
 from notion_fleet.contract.worker import Answer, Instant, Output, worker
-from notion_fleet.extras.mail.reply import ReplyDue
 from notion_fleet.fleet.model import Agent
 from notion_fleet.monitor.runs.records import StoredRunSummary
 from notion_fleet.monitor.runs.rules.summary import AgentRunSummary
@@ -19,6 +19,7 @@ from notion_fleet.teamwork.upstream.reply import Upstream
 from notion_fleet.teamwork.upstream.rules import notice
 
 _NOTICE_KEPT = 4000
+_PARTS = wiring.parts("run_start")
 
 
 class Request(Input):
@@ -32,7 +33,7 @@ class ReviewAnswer(Output):
     answered_at: Instant
 
 
-class Reply(Answer):
+class Reply(*(part.Fields for part in _PARTS), Answer):  # type: ignore[misc]
     agent_name: str
     proceed: bool = Field(description="False if you are suspended: stop, and write no digest.")
     started_at: Instant
@@ -41,7 +42,6 @@ class Reply(Answer):
     data_completeness_notice: str = Field(description="If degraded, put it in your digest.")
     handoffs: list[AcceptedHandoff] = Field(description="Those for you since your last run.")
     answers: list[ReviewAnswer] = Field(description="The operator's, to your needs_review items.")
-    replies_due: list[ReplyDue] = Field(description="Your open deadlines, soonest first.")
 
 
 @worker()
@@ -76,7 +76,7 @@ def start_agent_run(request: Request, invocation: Invocation) -> Reply:
         data_completeness_notice=notice(doubts),
         handoffs=AcceptedHandoff.list_of(invocation, handoffs),
         answers=_answers(invocation, agent, summary) if proceed else [],
-        replies_due=ReplyDue.list_for(invocation, agent),
+        **{name: value for part in _PARTS for name, value in part.fields(invocation, agent)},
     )
 
 

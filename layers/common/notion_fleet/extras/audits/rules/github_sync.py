@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from notion_fleet.base.times import show_time
 from notion_fleet.extras.audits.rules.evidence import Evidence
-from notion_fleet.extras.consultancy.rules.repos import ITEMS, updated_at
-from notion_fleet.extras.consultancy.settings import thresholds
+from notion_fleet.extras.audits.rules.repos import ITEMS, updated_at
+from notion_fleet.extras.audits.settings import EvidenceSettings
 from notion_fleet.fleet.model import Agent, Fleet
 from notion_fleet.monitor.runs.rules.runs import Failure, Run
 from notion_fleet.teamwork.upstream.rules import Question, Verdict, judge
@@ -50,7 +50,7 @@ def as_witnessed(
 
     Nothing counts up to `cycle_before`, the last digest of an earlier cycle.
     """
-    hours = thresholds(evidence).sync_silence_hours
+    hours = evidence.fleet.settings(EvidenceSettings).sync_silence_hours
     since, span = evidence.now - timedelta(hours=hours), f"in {hours:g} hours"
     if cycle_before and cycle_before.arrived_at >= since:
         since = cycle_before.arrived_at + timedelta(microseconds=1)

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from notion_fleet.extras.audits.reading import with_share
 from notion_fleet.extras.audits.rules.evidence import Evidence
-from notion_fleet.extras.consultancy.rules.github_sync import (
+from notion_fleet.extras.audits.rules.github_sync import (
     SYNC_WORKER,
     Sync,
     as_reported,

@@ -6,7 +6,7 @@ from notion_fleet.base.text import fingerprint
 from notion_fleet.extras.audits.rules.digest import CLOSE_TASK
 from notion_fleet.extras.audits.rules.evidence import Evidence, Source
 from notion_fleet.extras.audits.rules.report import Change, name_of
-from notion_fleet.extras.consultancy.rules.repos import ITEMS
+from notion_fleet.extras.audits.rules.repos import ITEMS
 from notion_fleet.notion.rows import Cells, IsOpen, Row
 
 TASKS = Source("tasks", ("status",), only=IsOpen())

@@ -5,13 +5,13 @@ from pydantic import Field
 from notion_fleet.contract.worker import Output, RunRequest, worker
 from notion_fleet.extras.audits.audit import Audit
 from notion_fleet.extras.audits.reply import ClientName
-from notion_fleet.extras.consultancy.rules import github_items
-from notion_fleet.extras.consultancy.rules.clients import CLIENTS, find_client, without_client
-from notion_fleet.extras.consultancy.rules.github_sync import WORKER_NAME, Sync, syncing_agent
-from notion_fleet.extras.consultancy.rules.repos import ITEMS, is_repo
-from notion_fleet.extras.consultancy.sync_status import reported_sync, witnessed_sync
+from notion_fleet.extras.audits.rules.clients import CLIENTS, find_client, without_client
+from notion_fleet.extras.audits.rules.github_sync import WORKER_NAME, Sync, syncing_agent
+from notion_fleet.extras.audits.rules.repos import ITEMS, is_repo
+from notion_fleet.extras.audits.sync_status import reported_sync, witnessed_sync
 from notion_fleet.extras.github.inspection import inspect_repos
 from notion_fleet.extras.github.item_audit import ItemAudit, ItemsReply
+from notion_fleet.extras.github.rules import github_items
 from notion_fleet.extras.github.rules.repo_audit import RepoFacts, with_repos
 from notion_fleet.extras.github.settings import GitHubSettings
 from notion_fleet.runtime import Invocation

@@ -37,3 +37,11 @@ class ReplyDue(Output):
             )
             for each in own[:_LISTED]
         ]
+
+
+class Fields(Output):
+    replies_due: list[ReplyDue] = Field(description="Your open deadlines, soonest first.")
+
+
+def fields(invocation: Invocation, agent: Agent) -> Fields:
+    return Fields(replies_due=ReplyDue.list_for(invocation, agent))

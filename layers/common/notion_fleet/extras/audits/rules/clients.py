@@ -8,7 +8,7 @@ from notion_fleet.base.links import notion_id
 from notion_fleet.base.text import closest, fold, quoted
 from notion_fleet.extras.audits.rules.evidence import Evidence, Need, Source
 from notion_fleet.extras.audits.rules.report import Report, ReportRole
-from notion_fleet.extras.consultancy.settings import thresholds
+from notion_fleet.extras.audits.settings import EvidenceSettings
 from notion_fleet.notion.rows import Row
 
 CLIENTS = Source("clients", ("status", "retainer_hours", "health_grade", "health_grade_date"))
@@ -16,11 +16,12 @@ PROJECTS = Source("projects", ("status", "client"))
 
 
 def is_active(evidence: Evidence, row: Row) -> bool:
-    return any(row.has("status", each) for each in thresholds(evidence).active_statuses)
+    statuses = evidence.fleet.settings(EvidenceSettings).active_statuses
+    return any(row.has("status", each) for each in statuses)
 
 
 def telling_active(evidence: Evidence, source: Source) -> Need:
-    return source.option("status", *thresholds(evidence).active_statuses)
+    return source.option("status", *evidence.fleet.settings(EvidenceSettings).active_statuses)
 
 
 def find_client(evidence: Evidence, name: str) -> Row | None:

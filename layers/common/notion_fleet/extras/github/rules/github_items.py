@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from notion_fleet.base.text import counted
 from notion_fleet.extras.audits.rules.digest import CLOSE_TASK
 from notion_fleet.extras.audits.rules.evidence import Evidence
+from notion_fleet.extras.audits.rules.github_sync import WORKER_NAME, Sync
 from notion_fleet.extras.audits.rules.report import (
     Change,
     Hit,
@@ -20,9 +21,7 @@ from notion_fleet.extras.audits.rules.report import (
     name_of,
     tally,
 )
-from notion_fleet.extras.consultancy.rules import task_closing
-from notion_fleet.extras.consultancy.rules.github_sync import WORKER_NAME, Sync
-from notion_fleet.extras.consultancy.rules.repos import (
+from notion_fleet.extras.audits.rules.repos import (
     ITEMS,
     Repos,
     idle_days,
@@ -30,7 +29,8 @@ from notion_fleet.extras.consultancy.rules.repos import (
     is_repo,
     updated_at,
 )
-from notion_fleet.extras.consultancy.settings import thresholds
+from notion_fleet.extras.github.rules import task_closing
+from notion_fleet.extras.github.settings import StalenessSettings
 from notion_fleet.fleet.model import Agent, Fleet
 from notion_fleet.notion.rows import Cells, Row
 
@@ -105,14 +105,18 @@ def audit(
     return report, staleness
 
 
+def _thresholds(evidence: Evidence) -> StalenessSettings:
+    return evidence.fleet.settings(StalenessSettings)
+
+
 def _stale_prs(evidence: Evidence, items: Sequence[Row]) -> Iterator[Hit]:
-    for days, item in _idle(evidence, items, thresholds(evidence).stale_days):
+    for days, item in _idle(evidence, items, _thresholds(evidence).stale_days):
         if item.has("type", "PR") and is_open(item):
             yield f"{name_of(item)} is an open PR, idle for {counted(days, 'day')}", item
 
 
 def _archivable(evidence: Evidence, items: Sequence[Row]) -> Iterator[Hit]:
-    for days, item in _idle(evidence, items, thresholds(evidence).archivable_days):
+    for days, item in _idle(evidence, items, _thresholds(evidence).archivable_days):
         if not item.has("status", "Archived"):
             yield f"{name_of(item)} has been idle for {counted(days, 'day')}", item
 
@@ -130,7 +134,7 @@ def _idle(evidence: Evidence, items: Sequence[Row], at_least: int) -> list[tuple
 
 
 def _staleness(evidence: Evidence, items: Sequence[Row], counted_at: datetime | None) -> Staleness:
-    settings, since = thresholds(evidence), counted_at or evidence.now - _FIRST_LOOK_BACK
+    settings, since = _thresholds(evidence), counted_at or evidence.now - _FIRST_LOOK_BACK
     updates = ((item, updated_at(evidence, item)) for item in items if is_open(item))
     stale_from = [(item, at + timedelta(days=settings.stale_days)) for item, at in updates if at]
     stale = sum(at <= evidence.now for _, at in stale_from)

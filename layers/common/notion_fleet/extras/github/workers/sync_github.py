@@ -8,9 +8,10 @@ from notion_fleet.base.store.table import Conflict
 from notion_fleet.contract.worker import Output, RunRequest, worker
 from notion_fleet.extras.audits.audit import Audit, Concluded
 from notion_fleet.extras.audits.changes import waiting_edits
+from notion_fleet.extras.audits.rules import github_sync
 from notion_fleet.extras.audits.rules.report import Report
-from notion_fleet.extras.consultancy.rules import github_items, github_sync
 from notion_fleet.extras.github.item_audit import ItemAudit, ItemsReply
+from notion_fleet.extras.github.rules import github_items
 from notion_fleet.extras.github.rules.outcome import Outcome, Tally, with_sync
 from notion_fleet.extras.github.settings import GitHubSettings
 from notion_fleet.extras.github.sync import Sync

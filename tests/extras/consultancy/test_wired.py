@@ -1,5 +1,0 @@
-from tests.support.capabilities import CONSULTANCY, has
-
-
-def test_no_test_elsewhere_is_skipped_while_this_folder_is_here():
-    assert has(CONSULTANCY)
