@@ -1,0 +1,57 @@
+"""A job's output: reading it from a ping's body, and finding the line that says what went wrong."""
+
+import re
+from email.message import Message
+
+import webencodings
+
+from notion_fleet.base.bidi import directions_closed
+from notion_fleet.base.masking import MASK, masked
+
+OUTPUT_BYTES = 10_000
+
+_MASKED_LENGTH = 5 * OUTPUT_BYTES  # more than is kept, so that the cut splits no credential
+_COLOURS_AND_CONTROLS = re.compile(
+    r"\x1b(?:\[[\d;:?]*[A-Za-z]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\(B)|[\x00-\x08\x0b-\x1f\x7f-\x9f]"
+)
+_TROUBLE = re.compile(
+    r"(?<!\bno )(?<!\b0 )(?:error|exception)s?\b|(?<!\b0 )\bfail|n't\b"
+    r"|\b(?:fatal|critical|panic|cannot|not|no (?:such|space|route)|unable|denied|refused|invalid"
+    r"|missing|timed out|timeout|killed|expired|exceeded|full|out of|unbound|segmentation)\b",
+    re.IGNORECASE,
+)
+_COMMAND_FAILED = re.compile(r"non-zero exit status|^make\S*: \*\*\* \[")
+# Wrappers add these after the cause. An indented line continues another, as in a stack trace.
+_AFTERWORD = re.compile(
+    r"^\s|^\[runitor\]|healthchecks|^Traceback |^Error running actions|previous errors"
+    r"|^rsync error: |^terminating with "
+    r"|^\W*(?:\w+ ){0,4}exit(?:ed with)? (?:status|code):? \d+\W*$",
+    re.IGNORECASE,
+)
+
+
+def read_output(body: bytes, content_type: str, secret: str = "") -> str:
+    """The end of the body, as plain text without credentials or the ping's own `secret`."""
+    headers = Message()
+    headers["Content-Type"] = content_type
+    declared = webencodings.lookup(headers.get_content_charset(""))
+    text, _ = webencodings.decode(body, declared or webencodings.UTF8)
+    text = _COLOURS_AND_CONTROLS.sub("", re.sub("\r\n?", "\n", text[-_MASKED_LENGTH:]))
+    if secret:
+        text = re.sub(re.escape(secret), MASK, text, flags=re.IGNORECASE)
+    return directions_closed(masked(text).encode()[-OUTPUT_BYTES:].decode(errors="ignore"))
+
+
+def cause_in(output: str) -> str | None:
+    """The last of the lines that say most about a failure."""
+    lines = [line for line in output.splitlines() if line.strip()]
+    return max(reversed(lines), key=_how_telling).strip() if lines else None
+
+
+def _how_telling(line: str) -> int:
+    """What went wrong says more than which command failed, and that more than any other line."""
+    if _AFTERWORD.search(line):
+        return 0
+    if _COMMAND_FAILED.search(line):
+        return 2
+    return 3 if _TROUBLE.search(line) else 1
