@@ -34,7 +34,8 @@ def mistakes_in_settings(fleet: Fleet, kinds: Sequence[type[Settings]]) -> Itera
         elif not isinstance(values, dict):
             yield f"{table}: should be a table; write [{table}] above its keys"
         else:
-            yield from (f"{table}.{k}: {_unknown(k, known)}" for k in values if k not in known)
+            if not any(kind.model_config.get("extra") == "allow" for kind in sharing):
+                yield from (f"{table}.{k}: {_unknown(k, known)}" for k in values if k not in known)
             for kind in sharing:
                 try:
                     kind.model_validate(values)

@@ -1,39 +1,104 @@
-"""The price of tokens, from the list that the genai-prices package ships."""
+"""The price of tokens: the operator's own, or else from the list that genai-prices ships."""
 
 import re
+from collections.abc import Iterator, Mapping
 from datetime import datetime
+from decimal import Decimal
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
-from notion_fleet.monitor.runs.rules.usage import Usage
+from notion_fleet.base.settings import Price, Prices
+from notion_fleet.base.text import quoted
+from notion_fleet.fleet.model import Fleet
+from notion_fleet.monitor.runs.rules.usage import Calls, Usage
+
+if TYPE_CHECKING:  # The import takes half a second, which only a fleet that reports tokens pays.
+    from genai_prices.types import ModelInfo, Provider
+
+UNNAMED = "unnamed"
+
+# A local server's prefix, a tag as Ollama writes it, or OpenRouter's free tier.
+_NOT_BILLED = re.compile(
+    r"^(?:ollama(?:_chat)?|lm[_-]?studio|(?:hosted_)?vllm|llama[._-]?cpp|llamafile|local)[/:]"
+    r"|:(?:free|[\d.]+b(?:-\w+)*)$"
+)
+
+
+def dollars_by_model(usage: Usage, at: datetime, fleet: Fleet) -> dict[str, float | None]:
+    """What its tokens cost at that time's prices. A model with no price has None."""
+    return _by_model(usage, at, {_plain(name): price for name, price in fleet.settings(Prices)})
+
+
+def price_warnings(usage: Usage, at: datetime, fleet: Fleet) -> list[str]:
+    """For the sender of tokens that cannot be priced, unless it stated the cost itself."""
+    if usage.dollars is not None or usage.credits is not None:
+        return []
+    return [
+        "Tokens with no model have no price. Send usage.model, or usage.dollars."
+        if model == UNNAMED
+        else f"The model {quoted(model)} has no price. Send usage.dollars, or set its input and "
+        f"output prices under [prices.{quoted(model)}] in fleet.toml."
+        for model, dollars in dollars_by_model(usage, at, fleet).items()
+        if dollars is None
+    ]
 
 
 def price_of(usage: Usage, at: datetime) -> float | None:
     """In dollars, at that time's prices. None without tokens, or for an unknown model."""
-    tokens = usage.input_tokens, usage.output_tokens
-    known = _listed_as(usage.model) if usage.model and tokens != (None, None) else None
-    return _price(*known, tokens[0] or 0, tokens[1] or 0, at) if known else None
+    prices = _by_model(usage, at, {}).values()
+    return sum(filter(None, prices)) if prices and None not in prices else None
+
+
+def _by_model(usage: Usage, at: datetime, own: Mapping[str, Price]) -> dict[str, float | None]:
+    found: dict[str, float | None] = {}
+    for calls in usage.all_calls:
+        name, dollars = calls.model or UNNAMED, _dollars(calls, at, own)
+        found[name] = None if dollars is None else (found.get(name) or 0) + dollars
+    return found
+
+
+def _dollars(calls: Calls, at: datetime, own: Mapping[str, Price]) -> float | None:
+    name = _plain(calls.model or "")
+    if price := next((own[rest] for _, rest in _splits(name) if rest in own), None):
+        return (calls.input_tokens * price.input + calls.output_tokens * price.output) / 1e6
+    if _NOT_BILLED.search(name):
+        return 0.0
+    if not (name and (model := _listed(name))):
+        return None
+    # The average call is priced, since the tier depends on the length of one call's input.
+    tokens = calls.model_dump(exclude={"model", "requests"})
+    average = {
+        key: Decimal(count * 10**9 // calls.requests) / 10**9 for key, count in tokens.items()
+    }
+    return round(float(model.get_prices(at).calc_price(average)["total_price"] * calls.requests), 9)
+
+
+def _plain(model: str) -> str:
+    return "-".join(model.lower().split())
+
+
+def _splits(name: str) -> Iterator[tuple[str, str]]:
+    """The first prefix with each possible rest, as of "openai:gpt-5" or "bedrock/converse/…"."""
+    yield "", name
+    for separator in re.finditer("[/:]", name):
+        yield re.split("[/:]", name)[0], name[separator.end() :]
 
 
 @lru_cache(maxsize=1024)
-def _listed_as(model: str) -> tuple[str | None, str] | None:
-    """Frameworks write "openai/gpt-5" or "openai:gpt-5", and people "Claude Sonnet 4.5"."""
-    whole = re.sub(r"\s+", "-", model.strip().lower())
-    provider, name = [None, *re.split(r"[/:]", whole, maxsplit=1)][-2:]
-    assert name is not None
-    spellings = (provider, name), (None, whole), (None, name), (None, name.replace(".", "-"))
-    return next((each for each in spellings if _price(*each, 1, 1, None) is not None), None)
+def _listed(name: str) -> "ModelInfo | None":
+    """Asks the provider that the prefix names, then the model's maker, then any that hosts it."""
+    from genai_prices.data_snapshot import find_provider_by_id, get_snapshot
 
-
-def _price(
-    provider: str | None, model: str, tokens_in: int, tokens_out: int, at: datetime | None
-) -> float | None:
-    import genai_prices  # half a second, which only a fleet that reports tokens pays
-
-    used = genai_prices.Usage(input_tokens=tokens_in, output_tokens=tokens_out)
-    try:
-        found = genai_prices.calc_price(
-            used, model, provider_id=provider, genai_request_timestamp=at
-        )
-    except LookupError:
-        return None
-    return float(found.total_price)
+    providers = get_snapshot().providers
+    named: list[tuple[Provider, str]] = []
+    makers: list[tuple[Provider, str]] = []
+    hosts: list[tuple[Provider, str]] = []
+    for prefix, rest in _splits(name):
+        for spelling in (rest, re.sub("[.@]", "-", rest)):  # People write "Claude Sonnet 4.5".
+            if provider := prefix and find_provider_by_id(providers, prefix):
+                named.append((provider, spelling))
+            for each in providers:
+                is_maker = each.model_match and each.model_match.is_match(spelling)
+                (makers if is_maker else hosts).append((each, spelling))
+    found = (p.find_model(ref, all_providers=providers) for p, ref in (*named, *makers, *hosts))
+    return next(filter(None, found), None)
