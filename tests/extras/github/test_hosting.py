@@ -58,6 +58,9 @@ def test_doctor_says_whether_the_token_works(box, github, site, offline):
         checks = offline("doctor", "--json", "--url", box.sandbox.url, "--key", KEY).json["checks"]
         return next(each["detail"] for each in checks if each["check"] == "GitHub")
 
-    assert "1 included repo" in check()
+    github.add_repo("birchworks/open").private = False
+    assert "2 included repos of birchworks, 1 of them private" in check()
+    github.sees_private = False
+    assert "1 included repo of birchworks, and no private one" in check()
     github.token = "another"
     assert "401" in check()

@@ -1,3 +1,4 @@
+from notion_fleet_sandbox.standin.github import Fault
 from notion_fleet_sandbox.standin.github_json import Branch
 from tests.extras.consultancy.support import AUDITOR, ago, row, skipped, titles
 from tests.extras.github.support import FLEET_CHANGES, GITHUB, sync
@@ -28,7 +29,8 @@ def test_a_branch_is_stale_from_30_days_unless_default_or_protected(box, site):
 
 
 def test_what_github_will_not_say_is_unknown_and_not_none(box, github, site):
-    site.alerts, site.hides_branches = None, True
+    site.hides_branches = True
+    github.faults.append(Fault("/site/dependabot", 403, message="Resource not accessible"))
     github.add_repo("birchworks/clean")
     sync(box)
 
@@ -39,6 +41,16 @@ def test_what_github_will_not_say_is_unknown_and_not_none(box, github, site):
     assert (hidden["stale_branches"], hidden["open_alerts"]) == (None, None)
     assert (clean["stale_branches"], sum(clean["open_alerts"].values())) == (0, 0)
     assert "birchworks/site" in reply["data_completeness_notice"]
+
+
+def test_a_feature_that_a_repo_has_turned_off_is_no_failure(box, site):
+    site.alerts, site.has_issues = None, False
+    assert sync(box)["status_value"] == "complete"
+
+    reply = box.ok("audit-github-items", agent_name=AUDITOR)
+
+    assert (reply["status_value"], reply["repos"][0]["open_alerts"]) == ("complete", None)
+    assert descriptions(reply, "alerts_off") == ["birchworks/site has Dependabot alerts turned off"]
 
 
 def test_a_spot_check_starts_the_auditor_once_for_the_clients_concerned(box, github, site, add):

@@ -22,6 +22,7 @@ class Fault:
     status: int
     times: float = float("inf")
     headers: dict[str, str] = field(default_factory=dict)
+    message: str = "Injected fault"
 
 
 class GitHubStandIn:
@@ -33,6 +34,7 @@ class GitHubStandIn:
     def reset(self) -> None:
         self.token, self.login, self.organisations = self._first_token, "sam", {"birchworks"}
         self.repos: list[Repo] = []
+        self.sees_private = True  # false for a token that awaits approval or has another owner
         self.faults: list[Fault] = []
         self.calls: list[HttpRequest] = []
         self.calls_left, self.limit_resets_at = float("inf"), self._clock()
@@ -89,7 +91,9 @@ class GitHubStandIn:
         for fault in self.faults:
             if fault.times and fault.part in request.path:
                 fault.times -= 1
-                return _error(fault.status, "Injected fault", fault.headers)
+                if fault.status == 200:  # as GraphQL fails
+                    return HttpResponse.json(200, {"errors": [{"message": fault.message}]})
+                return _error(fault.status, fault.message, fault.headers)
         return None
 
     def _route(self, request: HttpRequest) -> HttpResponse:
@@ -105,7 +109,7 @@ class GitHubStandIn:
             case ["users", owner, "repos"] if any(r.owner == owner for r in self.repos):
                 return self._repos_of(request, owner, private=False)
             case ["repositories", repo_id, *rest]:
-                for repo in (each for each in self.repos if str(each.id) == repo_id):
+                for repo in (each for each in self._visible if str(each.id) == repo_id):
                     return self._in_repo(request, repo, rest)
             case ["repos", owner, name, *rest] if found := self._named(f"{owner}/{name}"):
                 if found.full_name == f"{owner}/{name}":
@@ -118,6 +122,8 @@ class GitHubStandIn:
         match rest:
             case []:
                 return HttpResponse.json(200, shapes.repo(self.url, repo))
+            case ["issues", *_] if not repo.has_issues:
+                return _error(410, "Issues are disabled for this repo")
             case ["issues"]:
                 return self._page(request, path, _issues(request, repo), shapes.issue)
             case ["issues", number] if int(number) in repo.issues:
@@ -139,7 +145,9 @@ class GitHubStandIn:
         return _error(404, "Not Found")
 
     def _repos_of(self, request: HttpRequest, owner: str, *, private: bool) -> HttpResponse:
-        repos = [r for r in self.repos if r.owner == owner.lower() and (private or not r.private)]
+        repos = [
+            r for r in self._visible if r.owner == owner.lower() and (private or not r.private)
+        ]
         return self._page(request, request.path, repos, shapes.repo)
 
     def _page(
@@ -164,10 +172,14 @@ class GitHubStandIn:
         refs = shapes.refs(repo, int(variables.get("after") or 0))
         return HttpResponse.json(200, {"data": {"repository": refs}})
 
+    @property
+    def _visible(self) -> list[Repo]:
+        return [repo for repo in self.repos if self.sees_private or not repo.private]
+
     def _named(self, full_name: str) -> Repo | None:
-        current = next((each for each in self.repos if each.full_name == full_name), None)
+        current = next((each for each in self._visible if each.full_name == full_name), None)
         former = self._former_names.get(full_name)
-        return current or (former if former in self.repos else None)
+        return current or (former if former in self._visible else None)
 
     def _moved(self, to: str, request: HttpRequest) -> HttpResponse:
         url = f"{self.url}/repositories/{to}?{urlencode(request.query, doseq=True)}".rstrip("?")

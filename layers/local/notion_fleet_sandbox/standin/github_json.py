@@ -35,6 +35,7 @@ class Repo:
     branches: dict[str, Branch]
     private: bool = True
     archived: bool = False
+    has_issues: bool = True
     hides_branches: bool = False
     alerts: list[str] | None = field(default_factory=list)  # severities; none if switched off
     issues: dict[int, "Issue"] = field(default_factory=dict)
@@ -92,7 +93,7 @@ def repo(api: str, it: Repo) -> Json:
         "owner": _user(api, it.owner),
         "private": it.private,
         "archived": it.archived,
-        "has_issues": True,
+        "has_issues": it.has_issues,
         "default_branch": "main",
         "created_at": _LONG_AGO,
         "html_url": f"{SITE}/{it.full_name}",

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import count
+from datetime import datetime, timedelta
 from typing import Any
 
 import httpx
@@ -29,6 +29,10 @@ class NotThere(GitHubError):
     """Deleted, or hidden from this token. GitHub does not say which."""
 
 
+class SwitchedOff(NotThere):
+    """The repo has turned that feature off."""
+
+
 class TimeIsUp(GitHubError):
     def __init__(self) -> None:
         super().__init__("there was no time left")
@@ -46,8 +50,10 @@ class GitHubApi:
     token: Callable[[], str]
     transport: Callable[[], httpx.BaseTransport]
     deadline: Deadline
+    # GitHub bans callers who ignore a rate limit, so its end is passed from one job to the next.
+    limited_until: datetime | None
+    on_limit: Callable[[datetime], None]
     calls: int = 0
-    _is_limited: bool = False  # GitHub bans those who go on calling
 
     def get(self, path: str, **query: str | int) -> Page:
         return self._call("GET", httpx.URL(f"{self.base_url}/{path}", params=query))
@@ -80,22 +86,29 @@ class GitHubApi:
         raise GitHubError("GitHub redirects in a circle")
 
     def _retried(self, method: str, url: httpx.URL, body: object) -> httpx.Response:
-        for attempt in count(1):
-            if self._is_limited:
-                raise GitHubError("GitHub's rate limit is used up")
+        for attempt in range(1, _ATTEMPTS + 1):
+            self._wait_out_the_limit()
             response = self._once(method, url, body)
-            wait = None if response is None else self._told_to_wait(response)
-            if wait is None:
-                if response is not None and (response.status_code < 500 or attempt >= _ATTEMPTS):
-                    return response
-                if attempt >= _ATTEMPTS:
-                    raise GitHubError("GitHub did not answer")
-            elif wait > _LONGEST_WAIT_SECONDS or attempt >= _ATTEMPTS:
-                self._is_limited = True
-                continue
-            if not self.deadline.wait(wait or backoff(attempt, first=0.25)):
-                break
-        raise TimeIsUp
+            if response is not None and (wait := self._rate_limit_seconds(response)):
+                # A limit that comes straight back is to be left alone for longer each time.
+                wait = max(wait, _LONGEST_WAIT_SECONDS * (attempt - 1) * 2)
+                self.limited_until = self.deadline.clock.now() + timedelta(seconds=wait)
+                self.on_limit(self.limited_until)
+            elif response is not None and (response.status_code < 500 or attempt == _ATTEMPTS):
+                return response
+            elif attempt < _ATTEMPTS and not self.deadline.wait(backoff(attempt, first=0.25)):
+                raise TimeIsUp
+        self._wait_out_the_limit()
+        raise GitHubError("GitHub did not answer")
+
+    def _wait_out_the_limit(self) -> None:
+        now = self.deadline.clock.now()
+        seconds = ((self.limited_until or now) - now).total_seconds()
+        if seconds > _LONGEST_WAIT_SECONDS:
+            raise GitHubError("GitHub's rate limit is used up")
+        if seconds > 0 and not self.deadline.wait(seconds):
+            raise TimeIsUp
+        self.limited_until = None
 
     def _once(self, method: str, url: httpx.URL, body: object) -> httpx.Response | None:
         own = httpx.URL(self.base_url)
@@ -117,17 +130,28 @@ class GitHubApi:
         except httpx.HTTPError:
             return None
 
-    def _told_to_wait(self, response: httpx.Response) -> float | None:
-        """None if it is no rate limit. A 403 without these headers is a missing right."""
-        headers = response.headers
-        if response.status_code not in (403, 429):
+    def _rate_limit_seconds(self, response: httpx.Response) -> float | None:
+        """A secondary limit may show only in its message, and GraphQL sends that with a 200."""
+        headers, says_so = response.headers, "rate limit" in _complaint(response)
+        if response.status_code not in (403, 429) and not says_so:
             return None
         if headers.get("retry-after", "").isdigit():
-            return float(headers["retry-after"])
+            return max(float(headers["retry-after"]), 1)
         reset = headers.get("x-ratelimit-reset", "")
         if headers.get("x-ratelimit-remaining") == "0" and reset.isdigit():
             return max(int(reset) - self.deadline.clock.now().timestamp(), 0) + 1
-        return _LONGEST_WAIT_SECONDS if response.status_code == 429 else None
+        return _LONGEST_WAIT_SECONDS if says_so or response.status_code == 429 else None
+
+
+def _complaint(response: httpx.Response) -> str:
+    """The messages of a REST or GraphQL error, in lower case."""
+    if response.is_success and response.request.method == "GET":
+        return ""
+    try:
+        body = response.json()
+    except ValueError:
+        return ""
+    return f"{body.get('message')} {body.get('errors')}".lower() if isinstance(body, dict) else ""
 
 
 def _page(response: httpx.Response) -> Page:
@@ -140,6 +164,8 @@ def _page(response: httpx.Response) -> Page:
                 raise GitHubError("GitHub's answer was not JSON") from None
         case 401:
             raise BadToken(f"{answered}: the token is wrong, expired or revoked")
+        case 403 | 410 if "are disabled" in _complaint(response):
+            raise SwitchedOff(f"{answered}: the repo has turned that off")
         case 404 | 410:
             raise NotThere(answered)
     raise GitHubError(answered)

@@ -2,13 +2,23 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple, Self
 
 from notion_fleet.base.clock import Deadline
 from notion_fleet.base.errors import AwsRefused, Unavailable
-from notion_fleet.extras.github.api import BadToken, GitHubApi, GitHubError, NotThere
+from notion_fleet.base.store.table import Conflict
+from notion_fleet.extras.github.api import (
+    BadToken,
+    GitHubApi,
+    GitHubError,
+    NotThere,
+    Page,
+    SwitchedOff,
+)
+from notion_fleet.extras.github.records import GitHubRateLimit
 from notion_fleet.extras.github.rules.items import Item, Repo, stamp
 from notion_fleet.extras.github.settings import GitHubSettings
 from notion_fleet.runtime import Invocation, Runtime
@@ -45,10 +55,21 @@ class GitHub:
     def of(cls, invocation: Invocation, deadline: Deadline) -> Self:
         runtime, settings = invocation.runtime, invocation.fleet.settings(GitHubSettings)
         url = runtime.variables.get("GITHUB_BASE_URL") or settings.api_url  # set by the sandbox
-        return cls(GitHubApi(url, lambda: _token(runtime), runtime.transport, deadline), settings)
+        limit = invocation.store.get(GitHubRateLimit.at())
+
+        def remember(until: datetime) -> None:
+            stored = invocation.store.get(GitHubRateLimit.at())
+            with suppress(Conflict):  # another job has just recorded the same limit
+                invocation.store.commit(
+                    GitHubRateLimit(until=until, revision=stored and stored.revision)
+                )
+
+        until = limit.until if limit else None
+        api = GitHubApi(url, lambda: _token(runtime), runtime.transport, deadline, until, remember)
+        return cls(api, settings)
 
     def repos(self) -> list[Repo]:
-        """All the owner's, whether included or not."""
+        """Every repo of the owner that the token sees, whether included or not."""
         owner = self.settings.owner or ""
         try:
             return self._repos(f"orgs/{owner}/repos")
@@ -69,7 +90,7 @@ class GitHub:
             return None
 
     def changed(self, repo: Repo, since: datetime | None) -> Iterator[Changed]:
-        """Longest unchanged first.
+        """Yields the changed items a page at a time, the least recently changed first.
 
         An item that changes moves to the end, so a numbered next page would skip another. Each
         page is asked for by time instead, unless a whole page has the same time.
@@ -79,16 +100,20 @@ class GitHub:
             query = {"state": "all", "sort": "updated", "direction": "asc"}
             query |= {"since": stamp(since)} if since else {}
             path = f"repos/{repo.name}/issues"
-            page = (
-                self.api.follow(next_url) if next_url else self.api.get(path, per_page=100, **query)
-            )
+            page = Page([], None)
+            with suppress(SwitchedOff):
+                page = (
+                    self.api.follow(next_url)
+                    if next_url
+                    else self.api.get(path, per_page=100, **query)
+                )
             items = [_item(each, repo) for each in page.body]
             reached = items[-1].updated_at - _SECOND if items else since
             next_url = page.next_url if reached == since or not items else None
             has_paged |= next_url is not None
             since = reached
             if not page.next_url:
-                # A crowded second that is well over need not be read at every run.
+                # Once a second with over 100 changes is well past, later runs start after it.
                 is_over = since and self.api.deadline.clock.now() - since > timedelta(minutes=5)
                 since = since + 2 * _SECOND if since and has_paged and is_over else since
                 yield Changed(items, since, has_paged)
@@ -96,13 +121,14 @@ class GitHub:
             yield Changed(items, since, has_paged)
 
     def all_items(self, repo: Repo) -> Iterator[list[Item]]:
-        """In an order that no edit changes."""
+        """Yields pages by creation time, so that an edit cannot move an item between them."""
         path = f"repos/{repo.name}/issues"
-        for page in self.api.listed(path, state="all", sort="created", direction="asc"):
-            yield [_item(each, repo) for each in page]
+        with suppress(SwitchedOff):
+            for page in self.api.listed(path, state="all", sort="created", direction="asc"):
+                yield [_item(each, repo) for each in page]
 
     def now(self, item: Item, repos: Mapping[str, Repo]) -> Item | None:
-        """As it is today, wherever it was transferred. None if it is in none of those repos."""
+        """Fetches the item, following transfers. Gives None if it is in none of those repos."""
         try:
             answer = self.api.get(f"repos/{item.repo}/issues/{item.number}").body
         except NotThere:
@@ -113,7 +139,7 @@ class GitHub:
         return _item(answer, there) if there and is_ours else None
 
     def branches(self, repo: Repo) -> dict[str, datetime]:
-        """When each was last committed to, but for the default branch."""
+        """The time of the last commit on each branch other than the default one."""
         owner, _, name = repo.name.partition("/")
         found, after = {}, None
         while True:
@@ -129,12 +155,12 @@ class GitHub:
             after = refs["pageInfo"]["endCursor"]
 
     def protected_branches(self, repo: Repo) -> set[str]:
-        """Over REST, since GraphQL shows the protection rules only to an administrator."""
+        """This uses REST, since GraphQL shows the protection rules only to an administrator."""
         pages = self.api.listed(f"repos/{repo.name}/branches", protected="true")
         return {each["name"] for page in pages for each in page if each["protected"]}
 
     def open_alerts(self, repo: Repo) -> dict[str, int]:
-        """By severity."""
+        """Counts the alerts by severity. Raises SwitchedOff if Dependabot is off."""
         pages = self.api.listed(f"repos/{repo.name}/dependabot/alerts", state="open")
         return Counter(each["security_advisory"]["severity"] for page in pages for each in page)
 
@@ -165,7 +191,7 @@ def _repo(answer: Any) -> Repo:
         url=answer["html_url"],
         updated_at=max(map(datetime.fromisoformat, times), default=_EPOCH),
     )
-    return Repo(item, answer.get("open_issues_count"))
+    return Repo(item, answer.get("open_issues_count"), answer["private"])
 
 
 def _item(answer: Any, repo: Repo) -> Item:

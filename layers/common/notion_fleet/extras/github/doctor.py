@@ -8,6 +8,10 @@ from notion_fleet.extras.github.client import GitHub
 from notion_fleet.runtime import Invocation
 
 _FIX = "Check [github] in fleet.toml, and that the token may read those repos; see docs/github.md."
+_ONLY_PUBLIC = (
+    "If there are private repos, check that the token's resource owner is theirs, and that the "
+    "organisation has approved the token."
+)
 
 
 def _github(invocation: Invocation, _: DoctorOptions) -> Iterator[CheckResult]:
@@ -25,7 +29,13 @@ def _github(invocation: Invocation, _: DoctorOptions) -> Iterator[CheckResult]:
         yield CheckResult("failure", f"GitHub cannot be read: {error}.", _FIX)
         return
     seen = f"The token sees {counted(len(repos), 'included repo')} of {github.settings.owner}"
-    yield CheckResult("ok", seen) if repos else CheckResult("failure", f"{seen}.", _FIX)
+    private = sum(repo.is_private for repo in repos)
+    if not repos:
+        yield CheckResult("failure", f"{seen}.", _FIX)
+    elif not private:
+        yield CheckResult("warning", f"{seen}, and no private one.", _ONLY_PUBLIC)
+    else:
+        yield CheckResult("ok", f"{seen}, {private:,} of them private")
 
 
 CHECKS = {"GitHub": _github}

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from notion_fleet.base.text import fold
-from notion_fleet.extras.github.api import GitHubError, TimeIsUp
+from notion_fleet.extras.github.api import GitHubError, SwitchedOff, TimeIsUp
 from notion_fleet.extras.github.client import GitHub
 from notion_fleet.extras.github.rules.items import Repo, address
 from notion_fleet.extras.github.rules.repo_audit import (
@@ -60,7 +60,10 @@ def inspect_repos(invocation: Invocation, rows: Sequence[Row], *, only_those: bo
                 idle = idle_branches(github.branches(repo), invocation.now, days)
                 facts.stale_branches = _unprotected(github, repo, idle)
             with asking(facts, VULNERABILITY):
-                facts.alerts = dict.fromkeys(SEVERITIES, 0) | github.open_alerts(repo)
+                try:
+                    facts.alerts = dict.fromkeys(SEVERITIES, 0) | github.open_alerts(repo)
+                except SwitchedOff:
+                    facts.has_alerts_off = True
     return inspection
 
 

@@ -61,3 +61,10 @@ class SpentMerges(Record):
 
     pk, sk = "AUDITS", "MERGES"
     ids: frozenset[str] = frozenset()
+
+
+class GitHubRateLimit(Record):
+    """No job may call GitHub before this time."""
+
+    pk = "GITHUB-LIMIT"
+    until: datetime

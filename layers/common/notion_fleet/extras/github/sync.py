@@ -13,7 +13,7 @@ from notion_fleet.extras.github.records import SyncedRepo, SyncedRow
 from notion_fleet.extras.github.row_writer import BATCH, RowWriter
 from notion_fleet.extras.github.rules.items import GONE, Item, Repo
 from notion_fleet.extras.github.rules.outcome import Outcome, Tally
-from notion_fleet.extras.github.rules.sweeps import Counts, Place, miscount, to_sweep
+from notion_fleet.extras.github.rules.sweeps import Counts, Place, may_be_hidden, miscount, to_sweep
 from notion_fleet.notion.errors import NotionBlocked, NotionError
 from notion_fleet.notion.rows import Cells
 from notion_fleet.runtime import Invocation
@@ -21,6 +21,10 @@ from notion_fleet.runtime import Invocation
 _ANY_ROW: Cells = {"type": "PR", "status": "Open", "repo": "-", "url": "-", "updated": "2000-01-01"}
 _FORMER_SELVES_ASKED = 3
 _PLACES_UNSAVED = 50
+_HELD = (
+    "the token no longer sees it, so its rows are kept; check the token, or if it was deleted, "
+    "call sync-github with apply and confirm_gone"
+)
 
 
 class Sync:
@@ -31,12 +35,14 @@ class Sync:
         began_at: datetime,
         tally: Tally,
         on_progress: Callable[[Outcome], None] | None,
+        *,
+        confirm_gone: bool,
     ) -> None:
         """Without `on_progress` it writes nothing. A repo read since `began_at` is done."""
         self.invocation, self.store, self.deadline = invocation, invocation.store, deadline
         self.began_at, self.tally, self.on_progress = began_at, tally, on_progress
         self.github = GitHub.of(invocation, deadline)
-        self.outcome = Outcome()
+        self.outcome, self.confirm_gone = Outcome(), confirm_gone
         self.repos: dict[str, Repo] = {}
         self.stored: dict[int, SyncedRepo] = {}
         self.unsaved: dict[int, Place] = {}  # until the rows that they vouch for are written
@@ -83,25 +89,34 @@ class Sync:
             self.outcome.interruption = "a write to Notion got no answer, and may still show"
 
     def _list_repos(self) -> list[SyncedRepo]:
-        """Gives those that the owner no longer has."""
-        wants, gone = self.github.settings.wants, []
+        """Sets `repos`, and gives the repos that the owner no longer has."""
+        settings, gone, missing = self.github.settings, [], []
         listed = {repo.id: repo for repo in self.github.repos()}
-        for stored in self.stored.values():
-            if stored.place.id not in listed and wants(stored.place.name):
-                with self._naming(stored.place.name):  # a list can skip one while it changes
-                    repo = self.github.repo(stored.place.name)
-                    if repo and repo.id == stored.place.id and self.github.settings.owns(repo.name):
+        for place in (each.place for each in self.stored.values()):
+            if place.id not in listed and settings.wants(place.name):
+                with self._naming(place.name):  # a list can skip a repo while it changes
+                    repo = self.github.repo(place.name)
+                    if repo and repo.id == place.id and settings.owns(repo.name):
                         listed[repo.id] = repo
+                    elif repo or place.is_gone:
+                        gone.append(place)
                     else:
-                        gone.append(stored)
-        self.repos = {repo.name: repo for repo in listed.values() if wants(repo.name)}
+                        missing.append(place)
+        if may_be_hidden(missing, listed.values()) and not self.confirm_gone:
+            self.outcome.troubles |= {place.name: _HELD for place in missing}
+        else:
+            gone += missing
+        for place in gone:  # so that a later job of this run needs no second confirmation
+            self._save(place.but(is_gone=True))
+        self.repos = {repo.name: repo for repo in listed.values() if settings.wants(repo.name)}
         if not (self.repos or gone):
             raise GitHubError("the token sees no repo that [github] in fleet.toml includes")
-        return gone
+        return [self.stored[place.id] for place in gone]
 
     def _read(self, repo: Repo) -> None:
         now, stored = self.invocation.clock.now(), self.stored.get(repo.id)
         place = stored.place if stored else Place(id=repo.id, name=repo.name, known_since=now)
+        place = place.but(is_private=repo.is_private, is_gone=False)
         if stored is None or place.name != repo.name:  # a rename changes every row, and no date
             place = place.but(name=repo.name, resume_from=None, read_at=None)
             place = place.but(swept_at=None if stored else now)
@@ -206,7 +221,8 @@ class Sync:
 
     def _count(self) -> None:
         done = (repo for repo in self.repos.values() if repo.name not in self.outcome.troubles)
-        self.outcome.repos, self.outcome.synced = len(self.repos), sum(map(self._is_read, done))
+        self.outcome.repos = len({*self.repos, *self.outcome.troubles})
+        self.outcome.synced = sum(map(self._is_read, done))
 
     def _is_read(self, repo: Repo) -> bool:
         read_at = stored.place.read_at if (stored := self.stored.get(repo.id)) else None

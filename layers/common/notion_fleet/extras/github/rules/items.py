@@ -69,6 +69,7 @@ class Item(Value):
 class Repo:
     item: Item
     open_items: int | None  # issues and PRs, as GitHub counts them
+    is_private: bool
 
     @property
     def id(self) -> int:

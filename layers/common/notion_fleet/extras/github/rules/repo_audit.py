@@ -18,6 +18,7 @@ class RepoFacts:
     page_url: str | None  # of its row
     stale_branches: dict[str, int] | None = None  # the days that each has been idle
     alerts: dict[str, int] | None = None  # by severity
+    has_alerts_off: bool = False
     unknown: dict[str, str] = field(default_factory=dict)  # by rule: why
 
 
@@ -29,7 +30,7 @@ def idle_branches(branches: Mapping[str, datetime], now: datetime, days: int) ->
 
 def with_repos(report: Report, repos: Sequence[RepoFacts], unlisted: str | None) -> Report:
     """`unlisted` says why the repos could not be listed."""
-    findings = [*_vulnerabilities(repos), *_stale_branches(repos)]
+    findings = [*_vulnerabilities(repos), *_alerts_off(repos), *_stale_branches(repos)]
     skipped = []
     for rule in (STALE_BRANCH, VULNERABILITY):
         unknown = named({repo.name: repo.unknown[rule] for repo in repos if rule in repo.unknown})
@@ -51,6 +52,11 @@ def _vulnerabilities(repos: Sequence[RepoFacts]) -> Iterator[Finding]:
         if parts := [f"{n:,} {each}" for n, each in zip(numbers, SEVERITIES, strict=True) if n]:
             what = f"{repo.name} has {counted(sum(numbers), 'open alert')}: {', '.join(parts)}"
             yield Finding(VULNERABILITY, what, repo.page_url)
+
+
+def _alerts_off(repos: Sequence[RepoFacts]) -> Iterator[Finding]:
+    for repo in (each for each in repos if each.has_alerts_off):
+        yield Finding("alerts_off", f"{repo.name} has Dependabot alerts turned off", repo.page_url)
 
 
 def _stale_branches(repos: Sequence[RepoFacts]) -> Iterator[Finding]:

@@ -1,7 +1,7 @@
 """Which repos to list whole. Only such a sweep shows what was deleted."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from math import ceil
@@ -24,6 +24,17 @@ class Place(Value):
     read_at: datetime | None = None  # when it was last read to its end
     swept_at: datetime | None = None  # none if a sweep is owed
     miscount: int = 0  # by how much GitHub's count of open items was off at that sweep
+    is_private: bool = True
+    is_gone: bool = False  # it is settled that the repo was deleted or has left the owner
+
+
+def may_be_hidden(missing: Sequence[Place], seen: Iterable[Repo]) -> bool:
+    """GitHub answers alike for a deleted repo and for one that the token has lost.
+
+    People delete repos one at a time, whereas a token loses several, or all the private ones.
+    """
+    lost_the_private = any(p.is_private for p in missing) and not any(r.is_private for r in seen)
+    return len(missing) > 1 or lost_the_private
 
 
 @dataclass(frozen=True)

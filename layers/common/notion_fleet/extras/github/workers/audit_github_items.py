@@ -24,7 +24,7 @@ class Request(RunRequest):
 class InspectedRepo(Output):
     repo: str
     stale_branches: int | None = Field(description="Null if unknown.")
-    open_alerts: dict[str, int] | None = Field(description="By severity. Null if unknown.")
+    open_alerts: dict[str, int] | None = Field(description="By severity. Null if off or unknown.")
 
 
 class Reply(ItemsReply):

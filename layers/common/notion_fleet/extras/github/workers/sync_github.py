@@ -3,7 +3,7 @@ from dataclasses import replace
 from pydantic import Field
 
 from notion_fleet.base.clock import Deadline
-from notion_fleet.base.errors import Forbidden, InvalidRequest, NotSetUp
+from notion_fleet.base.errors import Forbidden, InvalidRequest, NotSetUp, Unavailable
 from notion_fleet.base.store.table import Conflict
 from notion_fleet.contract.worker import Output, RunRequest, worker
 from notion_fleet.extras.audits.audit import Audit, Concluded
@@ -25,7 +25,9 @@ _GOES_ON = "The sync goes on by itself, and writes the digest at its end. Do not
 
 
 class Request(RunRequest):
-    pass
+    confirm_gone: bool = Field(
+        False, description="Operator only: the repos that the token no longer sees were deleted."
+    )
 
 
 class UnsyncedRepo(Output):
@@ -49,14 +51,29 @@ def sync_github(request: Request, invocation: Invocation) -> Reply:
     writes the digest with the true Sync Status.
     """
     agent = _agent(invocation, request.agent_name)
+    if request.confirm_gone and invocation.caller:
+        raise Forbidden("confirm_gone: only the operator may confirm that; leave it out.")
     invocation.notion.database("github_items")
     if not request.apply:
         tally = Tally()
-        outcome = Sync(invocation, _deadline(invocation), invocation.now, tally, None).run()
+        outcome = Sync(
+            invocation,
+            _deadline(invocation),
+            invocation.now,
+            tally,
+            None,
+            confirm_gone=request.confirm_gone,
+        ).run()
         return _audited(Audit(invocation, agent, False, ()), outcome, tally, "")
     try:
         run = LongRun.begin_or_resume(invocation, agent, github_sync.SYNC_WORKER)
-        return _applied(invocation, agent, run) if run else _going_on(invocation, Tally())
+        if run is None and request.confirm_gone:
+            raise Unavailable("A sync is running. Send confirm_gone again when it has ended.")
+        return (
+            _applied(invocation, agent, run, request.confirm_gone)
+            if run
+            else _going_on(invocation, Tally())
+        )
     except Conflict:  # another job has taken over
         return _going_on(invocation, Tally())
 
@@ -82,7 +99,7 @@ def _deadline(invocation: Invocation) -> Deadline:
     return whole.within(whole.remaining * share)
 
 
-def _applied(invocation: Invocation, agent: Agent, run: LongRun) -> Reply:
+def _applied(invocation: Invocation, agent: Agent, run: LongRun, confirm_gone: bool) -> Reply:
     tally = Tally.model_validate(run.notes)
 
     def save(outcome: Outcome) -> None:
@@ -90,7 +107,9 @@ def _applied(invocation: Invocation, agent: Agent, run: LongRun) -> Reply:
             outcome.synced + tally.total, outcome.progress(tally), tally.model_dump(mode="json")
         )
 
-    outcome = Sync(invocation, _deadline(invocation), run.began_at, tally, save).run()
+    outcome = Sync(
+        invocation, _deadline(invocation), run.began_at, tally, save, confirm_gone=confirm_gone
+    ).run()
     save(outcome)
     is_job = invocation.go_on_as_job is None
     if outcome.interruption and not run.is_stalled:
