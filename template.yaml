@@ -391,7 +391,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:GetItem, dynamodb:BatchGetItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, AUDITS, DELIVERY#*, FLEET, HANDOFFS, HOPS#*, OUTBOX, PAGE#*, RATE, REVIEW-INDEX, REVIEWS, RUNS#*, SCHEMAS]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, AUDITS, DELIVERY#*, FLEET, GITHUB-LIMIT, HANDOFFS, HOPS#*, OUTBOX, PAGE#*, RATE, REVIEW-INDEX, REVIEWS, RUNS#*, SCHEMAS]}}
             - Effect: Allow
               Action: [dynamodb:Query]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -399,7 +399,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, AUDITS, DELIVERY#*, HANDOFFS, HOPS#*, MISSED#*, OUTBOX, PAGE#*, RATE, REVIEW-INDEX, REVIEWS, RUNS#*, SCHEMAS]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, AUDITS, DELIVERY#*, GITHUB-LIMIT, HANDOFFS, HOPS#*, MISSED#*, OUTBOX, PAGE#*, RATE, REVIEW-INDEX, REVIEWS, RUNS#*, SCHEMAS]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -588,7 +588,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:GetItem, dynamodb:BatchGetItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, DELIVERY#*, FLEET, METER#*, METERS, NOTION-AGENTS, OUTBOX, PAGE#*, RATE, REGISTRY, REVIEW-INDEX, REVIEW-ROW#*, REVIEW-SWEEP, RUNS#*, SCHEMAS, SPENDING, URGENT, WATCH]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, COPIES, DELIVERY#*, FLEET, METER#*, METERS, NOTION-AGENTS, OUTBOX, PAGE#*, RATE, REGISTRY, REVIEW-INDEX, REVIEW-ROW#*, REVIEW-SWEEP, RUNS#*, SCHEMAS, SPENDING, URGENT, WATCH]}}
             - Effect: Allow
               Action: [dynamodb:Query]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -596,11 +596,11 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, ALERTS, ALERTS#*, ANSWERS#*, CHANNEL-FAILURES, DELIVERY#*, METER#*, METERS, MISSED#*, NOTION-AGENTS, OUTBOX, PAGE#*, RATE, REGISTRY, REPLIES-DUE, REVIEW-INDEX, REVIEW-ROW#*, REVIEW-ROWS, REVIEW-SWEEP, REVIEWS, RUNS#*, SCHEMAS, SPENDING, URGENT, WATCH]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, ALERTS, ALERTS#*, ANSWERS#*, CHANNEL-FAILURES, COPIES, DELIVERY#*, METER#*, METERS, MISSED#*, NOTION-AGENTS, OUTBOX, PAGE#*, RATE, REGISTRY, REPLIES-DUE, REVIEW-INDEX, REVIEW-ROW#*, REVIEW-ROWS, REVIEW-SWEEP, REVIEWS, RUNS#*, SCHEMAS, SPENDING, URGENT, WATCH]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, ALERTS#*, CHANNEL-FAILURES, OUTBOX, PAGE#*, REVIEW-ROWS, REVIEWS, RUNS#*]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, ALERTS#*, CHANNEL-FAILURES, OUTBOX, PAGE#*, REPLIES-DUE, REVIEW-ROWS, REVIEWS, RUNS#*]}}
             - Effect: Allow
               Action: [dynamodb:ConditionCheckItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -1016,6 +1016,24 @@ Resources:
       Events:
         Http: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: POST, Path: "/list-handoffs"}}
 
+  ListReplyDeadlines:
+    Type: AWS::Serverless::Function
+    Properties:
+      FunctionName: !Sub ${AWS::StackName}-list-reply-deadlines
+      CodeUri: functions/list_reply_deadlines
+      Policies:
+        - Statement:
+            - Effect: Allow
+              Action: [dynamodb:GetItem, dynamodb:BatchGetItem]
+              Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [FLEET]}}
+            - Effect: Allow
+              Action: [dynamodb:Query]
+              Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [REPLIES-DUE]}}
+      Events:
+        Http: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: POST, Path: "/list-reply-deadlines"}}
+
   ListReviewItems:
     Type: AWS::Serverless::Function
     Properties:
@@ -1044,7 +1062,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:GetItem, dynamodb:BatchGetItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, AUDITS, BOOKMARKS, BRIEFING, CLAIM#*, COPIES, DELIVERY#*, FLEET, GITHUB#*, HANDOFFS, HOPS#*, METERS, OUTBOX, PAGE#*, RATE, RECEIPT#*, REPLIED#*, REPLIES-DUE, REVIEW-INDEX, REVIEWS, ROUTED, ROUTING, RUNS#*, SCHEMAS, SNAPSHOT#*, TRIPS#*, UNFINISHED, URGENT, WATCH]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, AUDITS, BOOKMARKS, BRIEFING, CLAIM#*, COPIES, DELIVERY#*, FLEET, GITHUB#*, GITHUB-LIMIT, HANDOFFS, HOPS#*, LABEL-SECRET, METERS, OUTBOX, PAGE#*, RATE, RECEIPT#*, REPLIED#*, REPLIES-DUE, REVIEW-INDEX, REVIEWS, ROUTED, ROUTING, RUNS#*, SCHEMAS, SNAPSHOT#*, TRIPS#*, UNFINISHED, URGENT, WATCH]}}
             - Effect: Allow
               Action: [dynamodb:Query]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -1052,7 +1070,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, ALERTS, ALERTS#*, ANSWERS#*, AUDITS, BOOKMARKS, BRIEFING, CHANNEL-FAILURES, CLAIM#*, COPIES, DELIVERY#*, GITHUB#*, HANDOFFS, HOPS#*, MISSED#*, OUTBOX, PAGE#*, PROBE#*, RATE, RECEIPT#*, REPLIED#*, REPLIES, REPLIES-DUE, REVIEW-INDEX, REVIEWS, ROUTED, ROUTING, RUNS#*, SCHEMAS, SNAPSHOT#*, TRIPS#*, UNFINISHED, URGENT]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, ALERTS, ALERTS#*, ANSWERS#*, AUDITS, BOOKMARKS, BRIEFING, CHANNEL-FAILURES, CLAIM#*, COPIES, DELIVERY#*, GITHUB#*, GITHUB-LIMIT, HANDOFFS, HOPS#*, LABEL-SECRET, MISSED#*, OUTBOX, PAGE#*, PROBE#*, RATE, RECEIPT#*, REPLIED#*, REPLIES, REPLIES-DUE, REVIEW-INDEX, REVIEWS, ROUTED, ROUTING, RUNS#*, SCHEMAS, SNAPSHOT#*, TRIPS#*, UNFINISHED, URGENT]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -1300,7 +1318,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:GetItem, dynamodb:BatchGetItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [COPIES, DELIVERY#*, FLEET, OUTBOX, PAGE#*, RATE, REPLIED#*, REPLIES-DUE, ROUTED, ROUTING, SCHEMAS]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [COPIES, DELIVERY#*, FLEET, LABEL-SECRET, OUTBOX, PAGE#*, RATE, REPLIED#*, REPLIES-DUE, ROUTED, ROUTING, SCHEMAS]}}
             - Effect: Allow
               Action: [dynamodb:Query]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -1308,7 +1326,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [COPIES, DELIVERY#*, OUTBOX, PAGE#*, RATE, REPLIES-DUE, ROUTED, ROUTING, SCHEMAS]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [COPIES, DELIVERY#*, LABEL-SECRET, OUTBOX, PAGE#*, RATE, REPLIES-DUE, ROUTED, ROUTING, SCHEMAS]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -1404,7 +1422,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:GetItem, dynamodb:BatchGetItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, AUDITS, DELIVERY#*, FLEET, GITHUB#*, HANDOFFS, HOPS#*, OUTBOX, PAGE#*, RATE, REVIEW-INDEX, REVIEWS, RUNS#*, SCHEMAS, UNFINISHED]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, AUDITS, DELIVERY#*, FLEET, GITHUB#*, GITHUB-LIMIT, HANDOFFS, HOPS#*, OUTBOX, PAGE#*, RATE, REVIEW-INDEX, REVIEWS, RUNS#*, SCHEMAS, UNFINISHED]}}
             - Effect: Allow
               Action: [dynamodb:Query]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -1412,7 +1430,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, AUDITS, DELIVERY#*, GITHUB#*, HANDOFFS, HOPS#*, MISSED#*, OUTBOX, PAGE#*, RATE, REVIEW-INDEX, REVIEWS, RUNS#*, SCHEMAS, UNFINISHED]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, AUDITS, DELIVERY#*, GITHUB#*, GITHUB-LIMIT, HANDOFFS, HOPS#*, MISSED#*, OUTBOX, PAGE#*, RATE, REVIEW-INDEX, REVIEWS, RUNS#*, SCHEMAS, UNFINISHED]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]

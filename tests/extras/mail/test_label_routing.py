@@ -2,6 +2,7 @@ from datetime import datetime, timedelta
 
 import pytest
 
+from notion_fleet.base.text import fingerprint
 from notion_fleet_sandbox.standin.faults import Fault
 from tests.support.box import chicago
 from tests.support.pages import cell, is_create, rich, title_of
@@ -315,3 +316,27 @@ def test_a_personal_label_that_waits_for_notion_is_kept_from_work_agents(box):
     assert "oncology" not in str([box.alerts, box.logs]).lower()
     box.recover()
     assert (len(box.rows("home_docs")), len(registry(box))) == (1, 1)
+
+
+def route_personal(box, label):
+    emails = [{"id": label, "labels": [label]}]
+    return box.ok("route-emails", agent_name="Personal Ops Manager", emails=emails)["routes"][0]
+
+
+def test_a_personal_labels_fingerprint_is_another_in_each_fleet(box):
+    titles = set()
+    for _ in range(2):
+        box.reset()
+        route_personal(box, "Oncology")
+        box.clock.advance(minutes=5)
+        route_personal(box, "oncology")
+        (row,) = box.rows("label_registry")
+        titles.add(title_of(row))
+
+    assert len(titles) == 2
+
+
+def test_a_rule_with_an_unkeyed_fingerprint_still_applies(box):
+    add_rule(box, f"Personal label {fingerprint('label', 'oncology')[:12]}", "Flag")
+
+    assert route_personal(box, "Oncology")["action"] == "flag"

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from notion_fleet_sandbox.standin.faults import Fault
 from tests.extras.mail.test_label_routing import add_rule
 
 INBOX = "Inbox Manager"
@@ -89,7 +90,8 @@ def test_a_near_deadline_alerts_once_and_is_in_the_briefing(box):
     lines = [line for row in box.rows() for line in box.lines(row["id"]) if "A reply" in line]
     assert lines == [
         "⏰ A reply is overdue since Tue 2027-01-12 14:00 (Personal Ops Manager).",
-        '⏰ A reply to Birch is due Wed 2027-01-13 14:00 (Inbox Manager, "near").',
+        "⏰ A reply to Birch is due Wed 2027-01-13 14:00 (Inbox Manager, "
+        'mail "near" of Mon 2027-01-11 14:00).',
     ]
 
 
@@ -137,3 +139,46 @@ def test_a_reply_to_one_mail_at_no_stated_time_leaves_later_mail_of_its_thread_o
 
     record(box, {"id": "the reply's own", "thread_id": "t"})
     assert due(box) == []
+
+
+def listed(box, **more):
+    return box.ok("list-reply-deadlines", **more)["replies_due"]
+
+
+def test_deadlines_are_listed_with_no_run_and_personal_ones_only_to_who_may_see(box):
+    route(box, "work", thread_id="t", received_at="2027-01-02T14:00:00Z")
+    route(box, "mine", "Personal Ops Manager")
+
+    old, _ = listed(box)
+
+    assert (old["thread_id"], old["client"], old["agent_name"]) == ("t", "Birch", INBOX)
+    assert (old["received_at"], old["is_overdue"]) == ("2027-01-02T14:00:00Z", True)
+    assert [each["id"] for each in listed(box, key=box.key_for(INBOX))] == ["work"]
+    assert [each["id"] for each in listed(box, agent_name="Personal Ops Manager")] == ["mine"]
+
+
+@pytest.mark.parametrize("settled_by", ["the health check", "routing it again"])
+def test_mail_routed_while_clients_cannot_be_read_gets_its_deadline(box, settled_by):
+    box.at("2027-01-13 08:00")
+    box.sandbox.notion.inject(Fault.RATE_LIMITED_LONG, times=None)
+    assert route(box, "a", client="birch")["reply_due_at"] == "2027-01-14T14:00:00Z"
+    route(box, "b", client="Nobody")
+    box.sandbox.notion.heal()
+    box.clock.advance(hours=1)
+
+    if settled_by == "routing it again":
+        assert route(box, "a")["reply_due_at"] == "2027-01-15T14:00:00Z"
+    box.sandbox.functions.invoke("check-health", {})
+
+    assert [(each["id"], each["client"], each["reply_due_at"]) for each in listed(box)] == [
+        ("a", "Birch", "2027-01-15T14:00:00Z")
+    ]
+
+
+def test_a_client_that_the_last_known_rows_lack_gets_its_deadline(box):
+    route(box, "a")
+    box.type_page("Cedar", database="clients", properties={"Retainer Hours": {"number": 1}})
+    box.clock.advance(minutes=5)
+    box.sandbox.notion.inject(Fault.RATE_LIMITED_LONG, times=None)
+
+    assert route(box, "b", client="Cedar")["reply_due_at"]

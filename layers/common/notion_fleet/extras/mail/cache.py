@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import TypeVar
 
 from notion_fleet.base.errors import TooLarge
@@ -20,13 +20,17 @@ _FRESH_FOR = timedelta(minutes=1)
 _SECONDS_TO_READ = 8
 
 
+def is_fresh(rows: CachedRows, now: datetime) -> bool:
+    return timedelta() <= now - rows.read_at < _FRESH_FOR
+
+
 def cached_rows(
     invocation: Invocation, name: DatabaseName, kind: type[C], read: Callable[[Database], C]
 ) -> C | None:
-    """None, with a warning, if Notion is down and there is no copy yet."""
+    """Gives None, with a warning, if Notion is down and there is no copy yet."""
     database = invocation.notion.within(_SECONDS_TO_READ).database(name)
     stored = invocation.store.get(kind.at())
-    if stored and timedelta() <= invocation.clock.now() - stored.read_at < _FRESH_FOR:
+    if stored and is_fresh(stored, invocation.clock.now()):
         return stored
     try:
         fresh = read(database)

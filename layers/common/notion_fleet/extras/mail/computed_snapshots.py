@@ -15,7 +15,7 @@ def _sla(invocation: Invocation) -> tuple[str, JsonValue] | None:
     unanswered = [
         ReplyOutcome.of(each.deadline, now)
         for each in open_deadlines(store, now)
-        if each.deadline.due_at < now
+        if each.deadline.due_at < now and not each.deadline.is_provisional
     ]
     outcomes = [
         each

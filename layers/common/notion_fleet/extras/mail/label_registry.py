@@ -1,9 +1,12 @@
 """The Label Registry: reading it, and putting new labels before a person."""
 
+import secrets
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 
+from notion_fleet.base.store.table import Store
 from notion_fleet.base.text import fingerprint
+from notion_fleet.extras.mail.records import LabelSecret
 from notion_fleet.extras.mail.rules.labels import (
     EXPIRED,
     PENDING,
@@ -11,7 +14,6 @@ from notion_fleet.extras.mail.rules.labels import (
     LabelRow,
     LabelRules,
     label_key,
-    private_title,
 )
 from notion_fleet.fleet.model import Agent
 from notion_fleet.notion.content import paragraph
@@ -36,6 +38,18 @@ def read_labels(database: Database) -> list[LabelRow]:
     return [LabelRow.of(row) for row in database.all_rows(ROLES)]
 
 
+def label_secret(store: Store, agent: Agent) -> str:
+    """The secret is made when a personal agent first routes mail."""
+
+    def get_or_make() -> str:
+        stored = store.get(LabelSecret.at())
+        if stored is None and agent.is_personal:
+            store.commit(stored := LabelSecret(secret=secrets.token_hex(16)))
+        return stored.secret if stored else ""
+
+    return store.until_committed(get_or_make)
+
+
 def propose(
     invocation: Invocation, agent: Agent, rules: LabelRules, labels: Sequence[str]
 ) -> list[str]:
@@ -54,7 +68,11 @@ def propose(
         record = found[DeliveryRecord.at(delivery_id)]
         if record is None and agent.is_personal and isinstance(write, NewPage):
             # First, so that no row is left without the page that explains it.
-            notes.append(enqueue(invocation, fingerprint(delivery_id), _note(agent, label), agent))
+            notes.append(
+                enqueue(
+                    invocation, fingerprint(delivery_id), _note(agent, write.title, label), agent
+                )
+            )
         records[label] = record or enqueue(invocation, delivery_id, write, agent)
     briefly = invocation.with_notion_for(_SECONDS_TO_PROPOSE)
     for record in (*records.values(), *notes):
@@ -68,13 +86,12 @@ def propose(
     ]
 
 
-def proposed_title(agent: Agent, label: str) -> str:
+def proposed_title(agent: Agent, rules: LabelRules, label: str) -> str:
     """The registry is a work database, so personal text stays out of it."""
-    return private_title(label) if agent.is_personal else label
+    return rules.private_title(label) if agent.is_personal else label
 
 
-def _note(agent: Agent, label: str) -> NewPage:
-    title = private_title(label)
+def _note(agent: Agent, title: str, label: str) -> NewPage:
     text = f'To approve this label, set the row "{title}" of the Label Registry to Active.'
     return NewPage(
         database=agent.database,
@@ -98,12 +115,12 @@ def _writes(
                 text += " The page of this title in Home Docs names the label."
             page = NewPage(
                 database="label_registry",
-                title=proposed_title(agent, label),
+                title=proposed_title(agent, rules, label),
                 cells={"status": PENDING, "action": suggested, "destination": destination},
                 essential=("status",),
                 blocks=(paragraph(text),),
             )
-            yield fingerprint("label", database.configured_id, label_key(label)), (label, page)
+            yield fingerprint("label", database.configured_id, label_key(page.title)), (label, page)
         elif row.status == EXPIRED:
             again = Edits(
                 database="label_registry",

@@ -128,3 +128,10 @@ class ReplyOutcome(Record):
     @property
     def expires_at(self) -> datetime:
         return self.due_at + HISTORY
+
+
+class LabelSecret(Record):
+    """The key of the fingerprints that stand for personal labels in the Label Registry."""
+
+    pk = "LABEL-SECRET"
+    secret: str = Field(repr=False)

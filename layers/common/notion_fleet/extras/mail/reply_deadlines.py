@@ -54,5 +54,9 @@ def drop_unflagged(store: Store, deadline_ids: Sequence[str]) -> None:
 def close(store: Store, record: OpenDeadline, replied_at: datetime | None, now: datetime) -> None:
     """With no `replied_at`, it needed no reply and counts for nothing."""
     deadline = record.deadline
-    outcomes = [ReplyOutcome.of(deadline, replied_at)] if replied_at else []
+    outcomes = (
+        [ReplyOutcome.of(deadline, replied_at)]
+        if replied_at and not deadline.is_provisional
+        else []
+    )
     store.commit(ClosedDeadline(id=deadline.id, closed_at=now), *outcomes, delete=[record])

@@ -1,5 +1,6 @@
 """Routing mail by the Label Registry's rules, and keeping that registry small."""
 
+import hmac
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -36,11 +37,6 @@ def label_key(label: str) -> str:
     return fold(label).replace(" ", "")
 
 
-def private_title(label: str) -> str:
-    """The title of a row that stands for a label from personal mail, without naming it."""
-    return f"Personal label {fingerprint('label', label_key(label))[:12]}"
-
-
 def names_sender(title: str) -> bool:
     return re.fullmatch(r"from:[^.]*[.@].+", label_key(title)) is not None
 
@@ -75,16 +71,25 @@ class LabelRow(Value):
 @dataclass(frozen=True)
 class LabelRules:
     rows: Sequence[LabelRow]
+    secret: str = ""
+
+    def private_title(self, label: str) -> str:
+        """Stands for a label from personal mail. Without the secret, no guess can be checked."""
+        mark = hmac.digest(self.secret.encode(), label_key(label).encode(), "sha256")
+        return f"Personal label {mark.hex()[:12]}"
+
+    def _private_keys(self, label: str) -> tuple[str, ...]:
+        """Rows that an earlier release proposed have a fingerprint with no secret."""
+        unkeyed = f"Personal label {fingerprint('label', label_key(label))[:12]}"
+        return label_key(self.private_title(label)), label_key(unkeyed)
 
     def rule_for(self, labels: Iterable[str], sender: str | None = None) -> LabelRow | None:
         """Flag beats file beats skip. Between equals the sender wins, then the first label."""
         rules = [self.sender_rule(sender)]
         for label in labels:
-            private = self._rules.get(label_key(private_title(label)))
-            rules += (
-                self._rules.get(label_key(label)),
-                private and private.but(label=one_line(label)),
-            )
+            private = filter(None, map(self._rules.get, self._private_keys(label)))
+            rules.append(self._rules.get(label_key(label)))
+            rules += (each.but(label=one_line(label)) for each in private)
         return min(filter(None, rules), key=_strength, default=None)
 
     def sender_rule(self, address: str | None) -> LabelRow | None:
@@ -94,8 +99,8 @@ class LabelRules:
 
     def row_for(self, label: str) -> LabelRow | None:
         """Of several rows, the one on which a person has decided."""
-        titles = (label, private_title(label))
-        rows = (row for title in titles for row in self.by_key.get(label_key(title), ()))
+        keys = (label_key(label), *self._private_keys(label))
+        rows = (row for key in keys for row in self.by_key.get(key, ()))
         return min(rows, key=_decidedness, default=None)
 
     def nearly(self, label: str) -> LabelRow | None:

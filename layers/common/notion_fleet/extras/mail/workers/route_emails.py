@@ -1,6 +1,6 @@
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
@@ -9,22 +9,27 @@ from notion_fleet.base.bidi import directions_closed
 from notion_fleet.base.errors import InvalidRequest
 from notion_fleet.base.links import notion_id
 from notion_fleet.base.store.table import StoreUnavailable
-from notion_fleet.base.text import clip, fold, one_line, quoted
+from notion_fleet.base.text import one_line, quoted
 from notion_fleet.contract.fields import OwnName
 from notion_fleet.contract.json_input import unquoted
 from notion_fleet.contract.request import Input
 from notion_fleet.contract.worker import Answer, Instant, Output, worker
 from notion_fleet.extras.mail.cache import cached_rows
-from notion_fleet.extras.mail.label_registry import propose, proposed_title, read_labels
-from notion_fleet.extras.mail.records import CachedClients, CachedLabels
+from notion_fleet.extras.mail.clients import Clients
+from notion_fleet.extras.mail.label_registry import (
+    label_secret,
+    propose,
+    proposed_title,
+    read_labels,
+)
+from notion_fleet.extras.mail.records import CachedLabels
 from notion_fleet.extras.mail.reply_deadlines import drop_unflagged, keep
 from notion_fleet.extras.mail.rules.attachments import document_among, document_to_flag, file_name
 from notion_fleet.extras.mail.rules.deadlines import (
-    CLIENT_ROLES,
-    MailClient,
     ReplyDeadline,
     deadline_id,
     kept_id,
+    kept_name,
 )
 from notion_fleet.extras.mail.rules.headers import from_header, is_dmarc_report, sender_address
 from notion_fleet.extras.mail.rules.labels import (
@@ -39,10 +44,8 @@ from notion_fleet.extras.mail.settings import MailSettings
 from notion_fleet.extras.mail.tally import tally
 from notion_fleet.extras.mail.times import past_time
 from notion_fleet.fleet.model import Agent
-from notion_fleet.notion.database import Database
 from notion_fleet.runtime import Invocation
 
-_NAME_KEPT = 200
 _NEW_LABELS = 100
 _LABEL_LENGTH = 225  # Gmail's own limit
 
@@ -58,7 +61,7 @@ class Email(Input):
     sender: Annotated[str | None, BeforeValidator(from_header)] = Field(None, alias="from")
     subject: str | None = None
     thread_id: str | None = None
-    received_at: str | None = Field(None, description="ISO 8601. Default: now.")
+    received_at: str | None = Field(None, description="Default: now.")
     client: str | None = Field(None, description="Name or page. Sets a deadline.")
     score: float | None = Field(None, description="Importance, 0 to 100.")
     attachments: list[Annotated[str, BeforeValidator(_file_name)]] = Field(
@@ -99,14 +102,14 @@ class Reply(Answer):
 
 @worker(
     instruction=(
-        "Before you read any mail, send its ids, labels and headers to route-emails. Skip or "
-        "file as it says, and read only what it marks reason or flag."
+        "Before you read any mail, send each one's id, labels, from, subject, thread_id, "
+        "received_at and attachments to route-emails. Skip or file as it says, and read only what "
+        "it marks reason or flag. Send those that you read again, with a score and, if a client "
+        "wrote, with client: that sets the reply deadline."
     )
 )
 def route_emails(request: Request, invocation: Invocation) -> Reply:
-    """Send emails' ids, labels and headers first. Do as each action says; read only those marked
-    reason or flag.
-    """
+    """Send headers before you read any mail. Read only those marked reason or flag."""
     agent = invocation.acting_as(request.agent_name)
     cached = cached_rows(
         invocation,
@@ -114,7 +117,7 @@ def route_emails(request: Request, invocation: Invocation) -> Reply:
         CachedLabels,
         lambda database: CachedLabels(read_at=invocation.now, rows=read_labels(database)),
     )
-    rules = LabelRules(cached.rows if cached else [])
+    rules = LabelRules(cached.rows if cached else [], label_secret(invocation.store, agent))
     settings = invocation.fleet.settings(MailSettings)
     routes = [_route(email, rules, settings) for email in request.emails]
     _set_deadlines(invocation, agent, request.emails, routes)
@@ -132,7 +135,7 @@ def route_emails(request: Request, invocation: Invocation) -> Reply:
     by_rule = sum(route.action != "reason" for route in routes)
     senders = filter(None, (rules.sender_rule(email.address) for email in request.emails))
     seen = [row.label for row in (*rows.values(), *senders) if row]
-    seen += (proposed_title(agent, label) for label in proposed)
+    seen += (proposed_title(agent, rules, label) for label in proposed)
     decided = {route.id: route.action != "reason" for route in routes}
     with suppress(StoreUnavailable):  # the routes matter more than the tally
         invocation.store.until_committed(lambda: tally(invocation, agent.id, decided, seen))
@@ -151,31 +154,6 @@ def _distinct_labels(emails: Sequence[Email]) -> list[str]:
         if 0 < len(label) <= _LABEL_LENGTH and not names_sender(label):
             labels.setdefault(label_key(label), label)
     return list(labels.values())
-
-
-def _clients(invocation: Invocation) -> dict[str, MailClient] | None:
-    """By id and by name. None if they cannot be known."""
-    if not invocation.notion.has("clients"):
-        invocation.warn("The Clients database is not set, so no email has a reply deadline.")
-        return None
-    cached = cached_rows(invocation, "clients", CachedClients, _read_clients)
-    invocation.warn(*(cached.gaps if cached else ()))
-    # Of two clients with one name, the one with the nearer deadline is kept.
-    ordered = sorted(cached.clients if cached else [], key=lambda c: (c.is_at_risk, c.has_retainer))
-    return {key: c for c in ordered for key in (c.id, fold(c.name))} if cached else None
-
-
-def _read_clients(database: Database) -> CachedClients:
-    columns = database.fresh_columns()
-    unreadable = (role for role in CLIENT_ROLES if not columns.is_readable(role))
-    return CachedClients(
-        read_at=database.now,
-        clients=list(map(MailClient.of, database.all_rows(CLIENT_ROLES))),
-        gaps=[
-            f"{columns.lacks(role)} that can be read, so deadlines may be missing."
-            for role in unreadable
-        ],
-    )
 
 
 def _route(email: Email, rules: LabelRules, settings: MailSettings) -> Route:
@@ -203,33 +181,40 @@ def _set_deadlines(
     of_clients = [
         (email, route) for email, route in zip(emails, routes, strict=True) if email.client
     ]
-    clients = _clients(invocation) if of_clients else None
-    if clients is None:
+    if not of_clients:
         return
-    settings, store = invocation.fleet.settings(MailSettings), invocation.store
+    if not invocation.notion.has("clients"):
+        invocation.warn("The Clients database is not set, so no email has a reply deadline.")
+        return
+    clients, store = Clients.read(invocation), invocation.store
+    settings = invocation.fleet.settings(MailSettings)
     deadlines, put_away = [], []
     for email, route in of_clients:
         name = email.client or ""
-        client = clients.get(fold(name)) or clients.get(notion_id(name) or "")
-        if client is None:
+        client = clients.find(name)
+        if client is None and clients.is_current:
             invocation.warn(f"client: no client is called {quoted(name)}, so it has no deadline.")
             continue
-        route.priority = "high" if client.is_at_risk else "normal"
+        route.priority = "high" if client and client.is_at_risk else "normal"
         if route.action in ("skip", "file"):
             put_away.append(deadline_id(agent.id, email.id))
-        elif due_at := client.reply_due_at(received_at := _received(invocation, email), settings):
-            deadline = ReplyDeadline(
-                agent_id=agent.id,
-                written_in=agent.database,
-                mail_id=kept_id(email.id),
-                thread_id=email.thread_id and kept_id(email.thread_id),
-                client_id=client.id,
-                client_name=clip(one_line(client.name), _NAME_KEPT),
-                received_at=received_at,
-                due_at=due_at,
-                is_high_priority=client.is_at_risk,
-                is_flagged=route.action == "flag",
-            )
+            continue
+        received_at = _received(invocation, email)
+        # It has the nearest possible deadline until the health check can look its client up.
+        provisional = ReplyDeadline(
+            agent_id=agent.id,
+            written_in=agent.database,
+            mail_id=kept_id(email.id),
+            thread_id=email.thread_id and kept_id(email.thread_id),
+            client_id="",
+            client_name=kept_name(notion_id(name) or name),
+            received_at=received_at,
+            due_at=received_at
+            + timedelta(hours=min(settings.reply_hours, settings.at_risk_reply_hours)),
+            is_high_priority=False,
+            is_flagged=route.action == "flag",
+        )
+        if deadline := provisional.for_client(client, settings) if client else provisional:
             deadlines.append((route, deadline))
     store.until_committed(lambda: drop_unflagged(store, put_away))
     due = keep(store, [deadline for _, deadline in deadlines])
