@@ -57,6 +57,16 @@ def test_a_report_reads_the_same_in_every_wrapping(box):
         ]
 
 
+@pytest.mark.parametrize("text", [b"\x91", b"\x01", b"R&D", b"&nbsp;", b"<a@b.example>", b"1 < 2"])
+def test_a_flaw_in_a_field_that_is_not_read_is_only_a_warning(box, text):
+    flawed = REPORT.replace(b"</org_name>", b"</org_name><comment>" + text + b"</comment>")
+
+    reply = read(box, flawed)
+
+    assert (reply["reporter"], reply["passed"], reply["failed"]) == ("Post", 5, 5)
+    assert "flawed" in reply["warnings"][0]
+
+
 def test_what_cannot_be_counted_is_refused_with_its_cause(box):
     causes = {
         REPORT[:-20]: (400, "well-formed"),
@@ -66,6 +76,8 @@ def test_what_cannot_be_counted_is_refused_with_its_cause(box):
         b"<html/>": (400, "no DMARC report"),
         b'<!DOCTYPE feedback [<!ENTITY a "b">]>' + REPORT: (400, "DOCTYPE"),
         REPORT.replace(b">5<", b">-5<"): (400, "count"),
+        REPORT.replace(b">Pass<", b">Pa\x91ss<"): (400, "damaged"),
+        REPORT.replace(b">Post<", b">\x91<")[:-20]: (400, "well-formed"),
         zipped(REPORT)[:-30]: (400, "damaged"),
         zipped(REPORT, zipfile.ZIP_BZIP2): (400, "deflate"),
         b"<a>" * 100: (413, "20 deep"),

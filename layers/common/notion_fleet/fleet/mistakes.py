@@ -16,6 +16,8 @@ def describe(error: ValidationError, document: Mapping[str, Any], *at: str) -> l
     errors = error.errors()
     # A list whose only entry is wrong is also reported as too short, which misleads.
     causes = [e for e in errors if e["type"] != "too_short"] or errors
+    # digest_types defaults to the name, so it is missing only when the name is the mistake.
+    causes = [e for e in causes if (e["type"], e["loc"][-1:]) != ("missing", ("digest_types",))]
     return [_describe(each, document, at) for each in causes]
 
 

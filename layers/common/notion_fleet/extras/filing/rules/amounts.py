@@ -2,28 +2,69 @@
 
 import re
 import unicodedata
+from collections import defaultdict
+from collections.abc import Sequence
 from decimal import Decimal
+from functools import cache
 from typing import NamedTuple
 
 import regex
 
 from notion_fleet.base.errors import InvalidRequest
 from notion_fleet.base.text import quoted
+from notion_fleet.extras.filing.rules.currencies import CURRENCIES
 
-_UNIT = r"[A-Z]{0,3}\p{Sc}|[A-Z]{3}|KR\.?|ZŁ|KČ|円"
+# Anything around the number that is no sign or bracket is taken for a unit, and checked later.
+_UNIT = r"[^-+()0-9.,' ][^-+()0-9,']*?"
 _PRINTED = regex.compile(
-    rf"(?P<open>\()?(?P<sign>[-+])? ?(?:(?P<unit>{_UNIT}) ?){{0,2}}(?P<sign>[-+])? ?(?P<open>\()?"
-    r"(?P<number>[.,]?[0-9](?:[0-9.,' ]*[0-9])?)(?:[.,]--?)?(?P<close>\))?"
-    rf"(?: ?(?P<unit>{_UNIT}))? ?(?:(?P<sign>-|CR)|(?P<close>\)))?(?: (?P<unit>[A-Z]{{3}}))?"
+    rf"(?P<open>\()?(?P<sign>[-+])? ?(?P<unit>{_UNIT})?? ?(?P<sign>[-+])? ?(?P<open>\()?"
+    r"(?P<number>(?:(?<![\p{L}\p{M}/])[.,])?[0-9](?:[0-9.,' ]*[0-9])?)(?:[.,/]--?)?(?P<close>\))?"
+    rf" ?(?P<unit>{_UNIT})?? ?(?:(?:(?P<sign>-|CR)|(?P<close>\)))(?: (?P<unit>[A-Z]{{3}}))?)?"
 )
-# In threes, or as India groups them.
+_SIGN = r"[A-Z]{0,2}\p{Sc}"
+# Digits are grouped in threes, or as India groups them.
 _GROUPED = r"[0-9]*|[1-9][0-9]{0,2}([.,' ])(?:[0-9]{2}\1)*(?:[0-9]{3}\1)*[0-9]{3}"
-_CODES = {"€": "EUR", "£": "GBP", "₹": "INR", "₩": "KRW", "円": "JPY", "US$": "USD", "R$": "BRL"}
-_CODES |= {"C$": "CAD", "CA$": "CAD", "A$": "AUD", "AU$": "AUD", "ZŁ": "PLN", "KČ": "CZK"}
-# What a lone mark before three digits is, where the currency settles it.
+_CODES = {"€": "EUR", "£": "GBP", "₹": "INR", "₩": "KRW", "US$": "USD", "R$": "BRL"}
+_CODES |= {"C$": "CAD", "CA$": "CAD", "A$": "AUD", "AU$": "AUD"}
+# These currencies use a sign that is otherwise read as another's.
+_BORROWED = {"NIO": "C$", **dict.fromkeys(("EGP", "FKP", "GIP", "LBP", "SHP", "SSP", "SYP"), "£")}
+# In 1,234 the mark may group or be decimal. These currencies settle which it is.
 _COMMA_GROUPS = {"$", "¥", "USD", "GBP", "CAD", "AUD", "NZD", "INR", "CNY", "HKD", "SGD", "MXN"}
-_NO_DECIMALS = {"JPY", "KRW", "VND", "CLP", "ISK"}
-_THREE_DECIMALS = {"BHD", "JOD", "KWD", "OMR"}
+_MARKS = str.maketrans("’\u066b\u066c\u060c\u2e41", "'.   ")  # Arabic and Adlam have their own
+_NO_DECIMALS = [
+    "AFN",
+    "ALL",
+    "BIF",
+    "CLP",
+    "COP",
+    "DJF",
+    "GNF",
+    "HUF",
+    "IDR",
+    "IRR",
+    "ISK",
+    "JPY",
+    "KMF",
+    "KPW",
+    "KRW",
+    "LAK",
+    "LBP",
+    "MGA",
+    "MMK",
+    "PYG",
+    "RWF",
+    "SLL",
+    "SOS",
+    "SYP",
+    "UGX",
+    "VND",
+    "VUV",
+    "XAF",
+    "XOF",
+    "XPF",
+    "YER",
+]
+_THREE_DECIMALS = {"BHD", "JOD", "KWD", "LYD", "OMR", "TND"}
 
 
 class Money(NamedTuple):
@@ -41,18 +82,61 @@ def read_money(printed: str, currency: str | None) -> Money:
     signs = {*match.captures("sign"), *match.captures("open")}
     if "+" in signs and len(signs) > 1:
         raise _refusal(printed, "has two signs")
-    units = [_CODES.get(u, u) for u in (_plain(currency or ""), *match.captures("unit")) if u]
-    codes = sorted({unit for unit in units if re.fullmatch("[A-Z]{3}", unit)})
-    if len(codes) > 1:
-        raise InvalidRequest(f"currency: it is ambiguous between {' and '.join(codes)}. Send one.")
-    unit = next(iter(codes or units), None)
+    unit = _currency(printed, _plain(currency or ""), match.captures("unit"))
     amount = _number(printed, match["number"], unit)
     return Money(amount.copy_negate() if amount and signs - {"+"} else amount, unit)
 
 
+def _currency(printed: str, sent: str, texts: Sequence[str]) -> str | None:
+    """Gives the one code that all the units allow, or else the sign that was printed."""
+    units = [unit for text in texts for unit in _units(printed, text, sent)]
+    signs = _CODES | ({_BORROWED[sent]: sent} if sent in _BORROWED else {})
+    units = [signs.get(unit, unit) for unit in (sent.rstrip("."), *units) if unit]
+    known = _currencies()
+    codes = {unit for unit in units if regex.fullmatch("[A-Z]{3}", unit) and unit not in known}
+    codes |= {unit for unit in units if known.get(unit) == {unit}}
+    if len(codes) > 1:
+        either = " and ".join(sorted(codes))
+        raise InvalidRequest(f"currency: it is ambiguous between {either}. Send one.")
+    for unit in (each for each in units if each in known):
+        # A lone letter may be a multiplier, as in 3K, so it needs a currency that it can stand for.
+        is_doubtful = not codes and regex.fullmatch("[A-Z]", unit) and _ends_with(printed, unit)
+        if is_doubtful or (codes and not codes & known[unit]):
+            raise _refusal(printed, f"has {quoted(unit)}, which is not its currency")
+        codes = codes & known[unit] or known[unit]
+    return next(iter(codes if len(codes) == 1 else units), None)
+
+
+def _ends_with(printed: str, unit: str) -> bool:
+    return _plain(printed).rstrip(".-)").endswith(unit)
+
+
+def _units(printed: str, text: str, sent: str) -> list[str]:
+    """Reads one unit, such as `F CFA`, or else several, such as `USD $`."""
+    if (whole := text.replace(" ", "").rstrip(".")) in _currencies():
+        return [whole]
+    units = [word.rstrip(".") for word in regex.findall(rf"{_SIGN}|[^ \p{{Sc}}]+", text)]
+    if all(u == sent or u in _currencies() or regex.fullmatch(_SIGN, u) for u in units):
+        return units
+    raise _refusal(printed, f"has {quoted(text.strip())}, which is no currency")
+
+
+@cache
+def _currencies() -> dict[str, set[str]]:
+    """Maps each code and abbreviation to the codes that it can stand for."""
+    known = defaultdict(set)
+    for entry in CURRENCIES.split(","):
+        code, *abbreviations = entry.split()
+        for unit in (code, *abbreviations):
+            known[unit].add(code)
+    return dict(known)
+
+
 def _plain(text: str) -> str:
     visible = regex.sub(r"\p{Cf}", "", unicodedata.normalize("NFKC", text))
-    return " ".join(regex.sub(r"\p{Dash}", "-", visible).replace("’", "'").upper().split())
+    digits = regex.sub(r"\p{Nd}", lambda digit: str(int(digit[0])), visible)
+    marks = regex.sub(r"\p{Dash}", "-", digits).translate(_MARKS)
+    return " ".join(marks.upper().split())
 
 
 def _number(printed: str, number: str, unit: str | None) -> Decimal:

@@ -1,6 +1,7 @@
 """Reading a DMARC aggregate report. Anyone can mail one, so time and memory are bounded."""
 
 import io
+import re
 import zipfile
 import zlib
 from collections import Counter
@@ -17,6 +18,14 @@ _MOST_ELEMENTS = 400_000
 _CHUNK_BYTES = 64 * 1024
 _LONGEST_TAG_BYTES = 4 * _CHUNK_BYTES
 _LONGEST_TEXT = 255
+_MOST_REPAIRS = 10_000
+
+_DAMAGED = "\ufffd"
+# These are a control character, an & that starts no standard entity, and a < that starts no tag.
+_ILLEGAL = re.compile(
+    r"[\x00-\x08\x0b\x0c\x0e-\x1f]|&(?!(?:amp|lt|gt|quot|apos);)"
+    r"|<(?![!?]|/?[A-Za-z_][\w:.-]*+(?:\s[^<>]*+)?/?>|[^<>]*+\Z)"
+)
 
 _ABOUT = {
     ("report_metadata", "org_name"),
@@ -24,7 +33,7 @@ _ABOUT = {
     ("report_metadata", "report_id"),
     ("policy_published", "domain"),
 }
-# Not auth_results, which can pass for a domain that is not aligned.
+# auth_results is left out, since it can pass for a domain that is not aligned.
 _OF_A_RECORD = {
     ("row", "source_ip"),
     ("row", "count"),
@@ -37,6 +46,7 @@ _OF_A_RECORD = {
 class Report:
     about: dict[str, str] = field(default_factory=dict)
     passed: int = 0
+    flaw: str | None = None  # what was wrong with XML that had to be repaired
     failed_by_source: Counter[str] = field(default_factory=Counter)
 
     @property
@@ -49,6 +59,8 @@ class Report:
         count = record.get("count", "")
         if not (count.isdecimal() and len(count) <= 12):
             raise InvalidRequest(f"content_base64: a record's count is {quoted(count)}, no number.")
+        if _DAMAGED in record.get("dkim", "") + record.get("spf", ""):
+            raise InvalidRequest("content_base64: a record's result is damaged.")
         if "pass" in (record.get("dkim", "").lower(), record.get("spf", "").lower()):
             self.passed += int(count)
         elif int(count):
@@ -57,7 +69,7 @@ class Report:
 
 def read_report(attachment: bytes) -> Report:
     try:
-        report = _Reader().read(_unpacked(attachment).lstrip())
+        report = _recovering(_unpacked(attachment).lstrip())
     except (zlib.error, zipfile.BadZipFile, EOFError, RuntimeError, OverflowError):
         raise InvalidRequest("content_base64: the archive is damaged or encrypted.") from None
     except (expat.ExpatError, LookupError, ValueError) as error:
@@ -70,8 +82,19 @@ def read_report(attachment: bytes) -> Report:
     return report
 
 
+def _recovering(xml: bytes) -> Report:
+    """Replaces illegal characters but never mends the structure, so no record can be dropped."""
+    try:
+        return _Reader().read(xml)
+    except (expat.ExpatError, LookupError) as error:
+        text = _ILLEGAL.sub(_DAMAGED, xml.decode("utf-8-sig", "replace"), _MOST_REPAIRS)
+        report = _Reader().read(text.encode(), "utf-8")
+        report.flaw = clip(str(error), 100)
+        return report
+
+
 def _unpacked(attachment: bytes) -> bytes:
-    """By its first bytes, since file names and content types mislead."""
+    """The first bytes tell the format, since file names and content types mislead."""
     if attachment.startswith(b"\x1f\x8b"):
         # Unlike the gzip module, this accepts the stray bytes that real attachments end with.
         xml = zlib.decompressobj(wbits=31).decompress(attachment, MAX_UNPACKED_BYTES + 1)
@@ -111,10 +134,10 @@ class _Reader:
         self.path: list[str] = []
         self.record: dict[str, str] = {}
 
-    def read(self, xml: bytes) -> Report:
-        parser = expat.ParserCreate()
+    def read(self, xml: bytes, encoding: str | None = None) -> Report:
+        parser = expat.ParserCreate(encoding)
         parser.buffer_text = True
-        parser.StartDoctypeDeclHandler = self._refuse_doctype  # and with it, every entity
+        parser.StartDoctypeDeclHandler = self._refuse_doctype  # so no entity can be declared
         parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
         parser.CharacterDataHandler = self._characters
         for start in range(0, len(xml), _CHUNK_BYTES):

@@ -35,10 +35,12 @@ def read_dmarc_report(request: Request, invocation: Invocation) -> Reply:
     """Count the messages that passed and failed in a DMARC aggregate report, and list the sources
     that failed.
     """
-    # Here, so that the functions which list every worker do not load zip and XML.
+    # It is imported here so that the functions which list every worker do not load zip and XML.
     from notion_fleet.extras.mail.rules.dmarc import read_report
 
     report = read_report(_decoded(request.content_base64))
+    if report.flaw:
+        invocation.warn(f"content_base64: the XML is flawed ({report.flaw}), but was counted.")
     sources, failed = report.failed_by_source, report.failed_by_source.total()
     if len(sources) > _SOURCES_LISTED:
         invocation.warn(f"failing_sources has the worst {_SOURCES_LISTED} of {len(sources):,}.")
