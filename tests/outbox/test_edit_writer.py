@@ -76,3 +76,18 @@ def test_an_edit_queued_without_the_old_value_yields_to_any_later_edit(box):
     box.recover(ticks=1)
 
     assert [cell(row, "Status") for row in box.rows("projects")] == ["Paused", "Done"]
+
+
+def test_an_edit_made_while_we_wait_out_a_rate_limit_is_kept(box):
+    label = box.type_page(
+        "Invoices", database="label_registry", at="2026-11-01", properties=status("Pending Review")
+    )
+
+    def approve_meanwhile(call):
+        return is_edit(call) and bool(box.edit_page(label["id"], properties=status("Active")))
+
+    box.notion.inject(Fault.RATE_LIMITED, when=approve_meanwhile)
+    reply = box.ok("tidy-label-registry")
+
+    assert cell(box.rows("label_registry")[0], "Status") == "Active"
+    assert "changed in Notion meanwhile" in reply["warnings"][0]

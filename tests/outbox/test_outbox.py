@@ -103,6 +103,8 @@ def test_a_parcel_that_cannot_be_read_is_listed_and_blocks_no_other(box, waiting
     (broken,) = (ticket for ticket in waiting() if ticket.database == "docs")
     item = DeliveryRecord(id=broken.id, accepted_at=broken.accepted_at).to_item("1")
     box.sandbox.operator.store(10).table.load([item._replace(data="{}")])
+    box.notion.heal()
+    box.clock.advance(minutes=5)
 
     box.tick()
 

@@ -32,6 +32,7 @@ _FAILURES = 3
 _ATTEMPTS = 10
 _CALL_SECONDS = 10.0
 _SHORTEST_CALL_SECONDS = 1.0
+_NO_WAIT_SECONDS = 1.0
 _BLOCKED_SECONDS = 50 * 60
 _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
 
@@ -59,13 +60,19 @@ class NotionApi:
         query: Mapping[str, Any] | None = None,
         *,
         repeatable: bool = True,
+        after_a_wait: Callable[[], None] | None = None,
     ) -> Json:
-        """A create or an append is not `repeatable`: a second one would be a second copy."""
+        """A create or an append is not `repeatable`: a second one would be a second copy.
+
+        `after_a_wait` runs before a delayed attempt, and raises if the call is no longer wanted.
+        """
         spare = self.deadline.sooner_by(_SHORTEST_CALL_SECONDS)
-        failures = 0
+        failures, began = 0, spare.remaining
         for attempt in count(1):
             if self.pace:
                 self.pace.wait_for_turn(spare, is_retry=attempt > 1)
+            if after_a_wait and (attempt > 1 or began - spare.remaining > _NO_WAIT_SECONDS):
+                after_a_wait()
             try:
                 return self._once(method, path, body, query)
             except OutcomeUnknown as unknown:

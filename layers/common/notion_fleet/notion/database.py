@@ -139,11 +139,18 @@ class Database:
 
         return self._with_schema(send, writing=cells)
 
-    def update(self, page_id: str, cells: Cells) -> list[str]:
+    def update(
+        self, page_id: str, cells: Cells, after_a_wait: Callable[[], None] | None = None
+    ) -> list[str]:
         def send(columns: Columns) -> list[str]:
             properties, warnings = columns.properties(cells)
             if properties:
-                answer = self.api.call("PATCH", f"pages/{page_id}", {"properties": properties})
+                answer = self.api.call(
+                    "PATCH",
+                    f"pages/{page_id}",
+                    {"properties": properties},
+                    after_a_wait=after_a_wait,
+                )
                 if answer.get("is_archived"):
                     raise NotionNotFound("The row is archived, so nobody sees the change.")
             return warnings

@@ -11,6 +11,7 @@ from functools import partial
 
 from notion_fleet.notion.errors import NotionError, OutOfTime
 from notion_fleet.outbox.delivery import ahead_of, resume
+from notion_fleet.outbox.late_pages import trash_late_copies
 from notion_fleet.outbox.records import DeliveryProgress
 from notion_fleet.runtime import Invocation
 
@@ -31,6 +32,7 @@ def run(invocation: Invocation) -> None:
         with suppress(NotionError):  # each delivery will say so
             invocation.notion.api.token()  # boto3 cannot make its client in several threads at once
     clock.side_by_side(partial(_send, invocation, queues), senders)
+    trash_late_copies(invocation)
 
 
 def _queues(waiting: Iterable[DeliveryProgress]) -> deque[Queue]:

@@ -11,6 +11,10 @@ _GONE = "A row was deleted or archived before its change could be made."
 _OVERTAKEN = "A row was changed in Notion meanwhile, so it was left as it is."
 
 
+class _Dropped(Exception):
+    """The edit is no longer wanted. The arguments are the warnings to give."""
+
+
 def write_edits(lease: Lease, write: Edits) -> Receipt:
     """A refused edit holds up no other, and stays in the outbox for a person to see."""
     progress = lease.progress
@@ -42,10 +46,17 @@ def _attempt(lease: Lease, write: Edits, edit: Edit) -> NotionRefused | None:
 
 
 def _write(database: Database, edit: Edit, progress: DeliveryProgress) -> list[str]:
-    """Notion has no conditional write, so the row is read just before."""
-    row = database.row(edit.page_id)
-    if row is None or row.is_hidden:
-        return [_GONE]
-    if edit.is_overtaken(row, queued_at=progress.accepted_at):
-        return [] if row.holds(edit.cells) else [_OVERTAKEN]
-    return database.update(edit.page_id, edit.cells)
+    """Notion has no conditional write, so the row is read just before, and again after a wait."""
+
+    def check_row() -> None:
+        row = database.row(edit.page_id)
+        if row is None or row.is_hidden:
+            raise _Dropped(_GONE)
+        if edit.is_overtaken(row, queued_at=progress.accepted_at):
+            raise _Dropped() if row.holds(edit.cells) else _Dropped(_OVERTAKEN)
+
+    try:
+        check_row()
+        return database.update(edit.page_id, edit.cells, after_a_wait=check_row)
+    except _Dropped as dropped:
+        return list(dropped.args)

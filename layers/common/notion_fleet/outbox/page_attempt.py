@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 from itertools import islice
 
+from notion_fleet.base.text import fingerprint
 from notion_fleet.notion.blocks import first_batch
-from notion_fleet.notion.content import Block
+from notion_fleet.notion.content import Block, wording
 from notion_fleet.notion.rows import Row
 from notion_fleet.outbox import rules
 from notion_fleet.outbox.lease import Lease
-from notion_fleet.outbox.records import DeliveryProgress, KnownPage
+from notion_fleet.outbox.records import DeliveryProgress, KnownPage, ResentPage
 from notion_fleet.outbox.rules import NewPage
 from notion_fleet.runtime import Invocation
 
@@ -35,6 +36,18 @@ class PageAttempt:
         return first_batch(rules.blocks_without(unwritten, self.progress.left_out))
 
     def claim(self, row: Row, blocks_written: int) -> None:
+        if self.progress.is_resent:
+            now = self.lease.now()
+            self.lease.also_save(
+                ResentPage(
+                    page_id=row.page.id,
+                    database=self.page.database,
+                    text=fingerprint(wording(self.batch())),
+                    accepted_at=self.progress.accepted_at,
+                    resent_at=now,
+                    look_at=now,
+                )
+            )
         self.progress.page, self.progress.done = row.page, blocks_written
         self.lease.also_save(
             KnownPage(

@@ -1,6 +1,6 @@
 """Writes on their way to Notion, and the pages that we know."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from pydantic import Field
 
@@ -46,6 +46,7 @@ class DeliveryProgress(Record):
     leased_until: datetime | None = None
     # A write may have been saved, and may not show yet.
     outcome_unknown_until: datetime | None = Field(default=None, alias="in_doubt_until")
+    is_resent: bool = False  # its page was not found in time, and may yet show beside the new one
     page: PageRef | None = None
     added_to_page_since: datetime | None = None  # set if the page is an earlier delivery's
     done: int = 0  # blocks or edits
@@ -69,6 +70,22 @@ class DeliveryProgress(Record):
 
     def is_due(self, now: datetime) -> bool:
         return not self.is_leased(now) and now >= (self.not_before or now)
+
+
+class ResentPage(Record):
+    """A page that was written a second time, while the first may still show."""
+
+    pk, sk = "RESENT", "{page_id}"
+    page_id: str
+    database: DatabaseName
+    text: str  # the fingerprint of the blocks that it was created with
+    accepted_at: datetime
+    resent_at: datetime
+    look_at: datetime
+
+    @property
+    def expires_at(self) -> datetime:
+        return self.resent_at + timedelta(days=7)
 
 
 class KnownPage(Record):

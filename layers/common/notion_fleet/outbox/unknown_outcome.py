@@ -38,6 +38,7 @@ def reconcile(attempt: PageAttempt, saved_id: str | None = None, cause: str = ""
     )
     if not found and not is_conclusive:
         raise NotionUnavailable(f"{cause}The write may have been saved; we will look again.")
+    attempt.progress.is_resent |= attempt.progress.page is None
     attempt.progress.outcome_unknown_until = None
 
 
@@ -66,15 +67,15 @@ def _is_ours(attempt: PageAttempt, row: Row, sent: list[Block], is_conclusive: b
     ours, found = wording(sent), wording(blocks)
     is_edited = row.edited_by != row.created_by
     if found == ours or (is_edited and Counter(ours) <= Counter(found)):
-        # If it is a twin's, our own may still show up, and nobody would finish that one.
-        return is_conclusive or not _has_a_twin(attempt)
+        # If it is a lookalike's, our own may still show up, and nobody would finish that one.
+        return is_conclusive or not _has_a_lookalike(attempt)
     # Once a person has rewritten some of it, only its opening is left to go by. If that fits
-    # a twin too, a copy is better than a loss.
+    # a lookalike too, a copy is better than a loss.
     starts_alike = opening(row.title, blocks[: len(sent)]) == opening(row.title, sent)
-    return is_edited and starts_alike and not _has_a_twin(attempt)
+    return is_edited and starts_alike and not _has_a_lookalike(attempt)
 
 
-def _has_a_twin(attempt: PageAttempt) -> bool:
+def _has_a_lookalike(attempt: PageAttempt) -> bool:
     """Whether another delivery that opens as ours does is still without its page."""
     others = (
         each
