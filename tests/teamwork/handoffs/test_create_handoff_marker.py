@@ -265,3 +265,15 @@ def test_a_reason_is_not_lost_on_a_task_that_was_closed_during_an_outage(box):
 
     (task,) = box.rows("tasks")
     assert "Second" in box.lines(task["id"])[0]
+
+
+@pytest.mark.parametrize("source", [f"https://www.notion.so/Oncology-{'a' * 32}", "Oncology mail"])
+def test_a_personal_reason_stays_out_of_the_task(box, source):
+    for reason in ("Oncology bill", "Oncology visit"):
+        box.handoff(reason, item_key=reason, source_digest_url=source, **BACK)
+
+    (task,) = box.rows("tasks")
+    written = str(box.notion.blocks(task["id"]))
+    assert "Oncology" not in written
+    assert ("a" * 32 in written) == source.startswith("https")
+    assert "Oncology bill" in str(box.ok("list-handoffs")["handoffs"])

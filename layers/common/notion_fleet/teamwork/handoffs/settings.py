@@ -1,7 +1,5 @@
 from notion_fleet.base.settings import Amount, Count, Settings
 
-""""""
-
 
 class HandoffLimits(Settings):
     table = "handoffs"

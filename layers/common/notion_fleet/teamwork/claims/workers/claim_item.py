@@ -20,20 +20,16 @@ from notion_fleet.teamwork.claims.settings import ClaimSettings
 
 class Event(Input):
     time_fields = ("starts_at",)
-    uid: Text = Field(description="The calendar's id for the event or its series.")
-    starts_at: str = Field(
-        description="This occurrence's start, in ISO 8601. A date alone only if it is all-day."
-    )
+    uid: Text = Field(description="The event's or its series' id.")
+    starts_at: str = Field(description="Of this occurrence. A bare date if all-day.")
 
 
 class Request(Input):
     agent_name: OwnName = ""
-    key: Text | None = Field(None, description="A message id, a trip, or the like. Or send event.")
+    key: Text | None = Field(None, description="Such as a message id. Or send event.")
     event: Event | None = None
     release: bool = Field(False, description="Give up your claim.")
-    hours: float | None = Field(
-        None, gt=0, le=24 * 400, description="How long to hold it. Default: a week."
-    )
+    hours: float | None = Field(None, gt=0, le=24 * 400, description="Default: a week.")
 
     @model_validator(mode="after")
     def _names_one_item(self) -> Self:
@@ -61,8 +57,8 @@ class Reply(Answer):
     "finish it; otherwise skip a repeat."
 )
 def claim_item(request: Request, invocation: Invocation) -> Reply:
-    """Claim a calendar event, message or trip before you work on it. If granted is false, another
-    agent has it: leave it alone. If interrupted, check what was done and finish it.
+    """Claim an event, message or trip before you work on it. If granted is false, leave it. If
+    interrupted, check what was done and finish it.
     """
     agent = invocation.acting_as(request.agent_name)
     item, matters_from = _item(request, invocation)

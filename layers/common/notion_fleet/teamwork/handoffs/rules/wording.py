@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
+from notion_fleet.base.links import untitled
 from notion_fleet.base.text import fingerprint, fold, one_line
 from notion_fleet.base.times import day_of, next_weekday, show_time
 from notion_fleet.fleet.model import Agent, Fleet
@@ -13,6 +14,8 @@ from notion_fleet.outbox.rules import Addition, NewPage
 from notion_fleet.teamwork.handoffs.rules.caps import Hop, TaskAsked, window_start
 
 Priority = Literal["🔴 High", "🟡 Medium", "🟢 Low"]
+
+_PERSONAL = "It is personal. Read it in the source, or under Handoffs on the dashboard."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,11 +46,13 @@ class Handoff:
 
 def task_page(handoff: Handoff, earlier: TaskAsked | None, fleet: Fleet, now: datetime) -> NewPage:
     today = day_of(now, fleet.tz)
-    item = f" (item {handoff.item_key})" if handoff.item_key else ""
-    source = (Span("Source: "), linked(handoff.source_url, handoff.source_url))
+    reason, url = _for_the_task(handoff)
+    source = (
+        (Span("Source: "), linked(url, url)) if url else (Span(f"Source: {handoff.source.name}"),)
+    )
     addition = None
     if earlier:
-        also = f"Also, {show_time(now, fleet.tz)}: {handoff.reason}{item}\n"
+        also = f"Also, {show_time(now, fleet.tz)}: {reason}\n"
         addition = Addition(
             delivery_id=earlier.delivery_id,
             since=window_start(fleet, now),
@@ -62,9 +67,17 @@ def task_page(handoff: Handoff, earlier: TaskAsked | None, fleet: Fleet, now: da
             "client": list(handoff.clients),
             "project": list(handoff.projects),
         },
-        blocks=(paragraph(f"Escalation Reason: {handoff.reason}{item}"), paragraph(*source)),
+        blocks=(paragraph(f"Escalation Reason: {reason}"), paragraph(*source)),
         rather_add=addition,
     )
+
+
+def _for_the_task(handoff: Handoff) -> tuple[str, str | None]:
+    """Gives the reason and the source's link. Tasks is a work database, so neither is personal."""
+    if handoff.source.is_personal:
+        return _PERSONAL, untitled(handoff.source_url)
+    item = f" (item {handoff.item_key})" if handoff.item_key else ""
+    return f"{handoff.reason}{item}", handoff.source_url
 
 
 def handoff_block(handoff: Handoff, task_url: str | None) -> str:

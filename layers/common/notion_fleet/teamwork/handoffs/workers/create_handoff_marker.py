@@ -18,7 +18,7 @@ from notion_fleet.teamwork.handoffs.rules.wording import (
 
 class Request(Input):
     source_agent: OwnName = ""
-    target_agent: AgentName = Field(description="Another agent, or a person's name.")
+    target_agent: AgentName = Field(description="An agent or a person.")
     escalation_reason: Text
     source_digest_url: Link
     create_task: bool
@@ -26,9 +26,9 @@ class Request(Input):
     client_relation_ids: PageIds = Field(default_factory=list)
     project_relation_ids: PageIds = Field(default_factory=list)
     item_key: Annotated[Text, Field(max_length=2000)] | None = Field(
-        None, description="What is being passed on, such as a message id. It stops loops."
+        None, description="Such as a message id. It stops loops."
     )
-    urgent: bool = Field(False, description="Alerts the operator at once, even if capped.")
+    urgent: bool = Field(False, description="Alerts the operator at once.")
 
 
 class Reply(Queueable):
@@ -49,9 +49,7 @@ class Reply(Queueable):
     )
 )
 def create_handoff_marker(request: Request, invocation: Invocation) -> Reply:
-    """Hand work to another agent or a person, with a task if you ask for one. Repeats and loops are
-    stopped for you. If escalation_capped is true, do not try again.
-    """
+    """Hand work to another agent or a person. If escalation_capped is true, do not try again."""
     source = invocation.acting_as(request.source_agent, "source_agent")
     handoff = Handoff(
         source=source,
