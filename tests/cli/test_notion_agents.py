@@ -72,3 +72,35 @@ def test_doctor_warns_of_writes_that_need_approval_and_of_another_schedule(box, 
     assert (approval[0], schedule[0]) == ("warning", "warning")
     assert "needs approval" in approval[1]
     assert '"0 9 * * *" (Europe/Berlin)' in schedule[1]
+
+
+@pytest.mark.parametrize(
+    ("end", "crons", "told"),
+    [
+        ({"type": "date", "end_at": "2020-06-01T00:00:00.000Z"}, [], "linked"),
+        ({"type": "count", "occurrences": 3}, [], "linked"),
+        ({"type": "date", "end_at": "2099-06-01"}, ["0 9 * * *"], "2099-06-02 00:00"),
+    ],
+)
+def test_init_leaves_out_a_trigger_that_has_ended(box, init, end, crons, told):
+    box.notion.agents.add("Scout", triggers=[trigger(hour=9, start_date="2020-01-01", end=end)])
+
+    (how,), fleet = init()
+
+    assert [line.cron for line in fleet.find("Scout").schedule] == crons
+    assert told in how
+
+
+@pytest.mark.parametrize("last_run", [{}, {"last_run_at": "hidden"}])
+def test_doctor_does_not_take_hidden_sessions_for_no_runs(box, cli, last_run):
+    def said():
+        checks = cli("doctor", "--no-alert", "--json").json["checks"]
+        return " ".join(c["detail"] for c in checks if c["check"] == "Notion's agents")
+
+    scout = Scout(box)
+    scout.agents.run(scout.id, "completed")
+    assert "as expected" in said()
+
+    scout.agents.read_only.add(scout.id)
+    scout.agents.change(scout.id, **last_run)
+    assert "hides its runs" in said()

@@ -5,17 +5,19 @@ from pathlib import Path
 
 import tomlkit
 
+from notion_fleet.base.clock import Clock
 from notion_fleet.base.errors import InvalidFleet
 from notion_fleet.base.text import one_line
+from notion_fleet.base.times import show_short
 from notion_fleet.fleet.schedule import Recurrence
 from notion_fleet.intake.notion_agents.rules.models import NotionAgent
-from notion_fleet.intake.notion_agents.rules.schedules import schedule_of
+from notion_fleet.intake.notion_agents.rules.schedules import lines_of
 from notion_fleet.upkeep.fleet_changes.checking import check_fleet
 from notion_fleet_local.setup.init import read_fleet_file
 
 
 def link_agents(path: Path, listed: Sequence[NotionAgent]) -> Iterator[tuple[str, str]]:
-    """Each one's name, and what became of it. What an entry already says is left as it is."""
+    """Yields each agent's name and what became of it. Existing settings are left as they are."""
     for its in listed:
         text = read_fleet_file(path).replace("\r\n", "\n")
         fleet, name = check_fleet(text), one_line(its.name)
@@ -29,9 +31,9 @@ def link_agents(path: Path, listed: Sequence[NotionAgent]) -> Iterator[tuple[str
         text += "" if agent else f"\n[[agents]]\n{tomlkit.dumps({'name': name})}"
         document = tomlkit.parse(text)
         entry = document["agents"][fleet.agents.index(agent) if agent else -1]
-        entry["notion_agent_id"], lines = its.id, schedule_of(its)
+        entry["notion_agent_id"], lines = its.id, lines_of(its, fleet.tz, Clock().now())
         if lines and not (agent and agent.schedule):
-            entry["schedule"] = [_written(line, fleet.zone) for line in lines]
+            entry["schedule"] = [_written(line.recurrence, fleet.zone) for line in lines]
         try:
             check_fleet(tomlkit.dumps(document))
         except InvalidFleet as error:
@@ -39,7 +41,13 @@ def link_agents(path: Path, listed: Sequence[NotionAgent]) -> Iterator[tuple[str
             continue
         path.write_text(tomlkit.dumps(document), "utf-8")
         unknown = ", but cron cannot say its schedule" if lines is None else ""
-        yield name, ("linked" if agent else "added") + unknown
+        ends = sorted(line.ends_at for line in lines or () if line.ends_at)
+        ending = (
+            f"; a trigger ends {show_short(ends[0], fleet.tz)}, so remove its line then"
+            if ends
+            else ""
+        )
+        yield name, ("linked" if agent else "added") + unknown + ending
 
 
 def _written(line: Recurrence, zone: str) -> object:

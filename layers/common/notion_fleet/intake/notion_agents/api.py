@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Self, TypeVar
 from uuid import UUID
 
@@ -17,10 +17,11 @@ from notion_fleet.runtime import Invocation
 
 V = TypeVar("V", bound=Value)
 
-# A connection's token is not shown triggered runs, so this is a personal access token.
+# A personal access token, or that of a connection which may edit the agents.
 TOKEN = "NOTION_AGENTS_TOKEN"
 
 _PAGE_SIZE = 100
+_AROUND_A_RUN = timedelta(hours=1)
 
 
 class Unknown(FleetError):
@@ -58,7 +59,7 @@ class AgentsApi:
         return {each.id: each for each in found}
 
     def sessions(self, agent_ids: Sequence[str], since: datetime) -> Iterator[list[Session]]:
-        """Pages of those that have changed since then, the oldest change first."""
+        """Yields pages of the sessions that have changed since then, the oldest change first."""
         wanted: list[Json] = [
             {"property": "updated_at", "timestamp": {"on_or_after": since.isoformat()}}
         ]
@@ -67,6 +68,15 @@ class AgentsApi:
             wanted.append({"or": [{"property": "agent_id", "string": it} for it in each_id]})
         order = [{"property": "updated_at", "direction": "ascending"}]
         return self._pages(Session, "sessions/query", {"filter": {"and": wanted}, "sorts": order})
+
+    def hides_sessions(self, agent: NotionAgent) -> bool:
+        """Notion silently omits the sessions that a token may not read, which looks like no runs.
+
+        This makes one call if the agent is said to have run.
+        """
+        if not isinstance(agent.last_run_at, datetime):
+            return agent.last_run_at is not None
+        return not any(self.sessions([agent.id], agent.last_run_at - _AROUND_A_RUN))
 
     def set_enabled(self, agent_id: str, *, enabled: bool) -> None:
         self._call(

@@ -4,10 +4,11 @@ from urllib.parse import urlsplit
 
 from notion_fleet.base.checks import CheckResult, DoctorOptions
 from notion_fleet.base.text import counted, quoted
+from notion_fleet.base.times import show_short
 from notion_fleet.fleet.model import Agent
 from notion_fleet.intake.notion_agents.api import TOKEN, AgentsApi, Unknown
 from notion_fleet.intake.notion_agents.rules.models import NotionAgent
-from notion_fleet.intake.notion_agents.rules.schedules import schedule_of
+from notion_fleet.intake.notion_agents.rules.schedules import lines_of
 from notion_fleet.runtime import Invocation
 
 _SECONDS = 30
@@ -19,7 +20,9 @@ def _linked_agents(invocation: Invocation, _: DoctorOptions) -> Iterator[CheckRe
     if not linked:
         return
     try:
-        listed = AgentsApi.of(invocation, _SECONDS).agents(list(linked))
+        api = AgentsApi.of(invocation, _SECONDS)
+        listed = api.agents(list(linked))
+        hidden = [linked[id_] for id_, its in listed.items() if api.hides_sessions(its)]
     except Unknown as why:
         fix = f"Keep a personal access token as {TOKEN}; docs/notion-agents.md says how."
         yield CheckResult("warning", f"Their state is unknown. {why}", fix)
@@ -29,6 +32,14 @@ def _linked_agents(invocation: Invocation, _: DoctorOptions) -> Iterator[CheckRe
         for id_, agent in linked.items()
         for result in _differences(invocation, agent, listed.get(id_))
     ]
+    found += (
+        CheckResult(
+            "warning",
+            f"Notion lists {agent.name} but hides its runs, failed ones too.",
+            "Let the token's user edit the agent, or give the connection Edit selected agents.",
+        )
+        for agent in hidden
+    )
     yield from found or [CheckResult("ok", f"{counted(len(linked), 'agent')} found, as expected")]
 
 
@@ -50,10 +61,18 @@ def _differences(
                 "so a scheduled run would stall.",
                 "In the agent's settings, let that connection's write tools run automatically.",
             )
-    fleet, now, lines = invocation.fleet, invocation.now, schedule_of(its)
-    if lines is None:
+    fleet, now = invocation.fleet, invocation.now
+    triggers = lines_of(its, fleet.tz, now)
+    if triggers is None:
         yield CheckResult("warning", f"The schedule of {agent.name} in Notion is unknown to us.")
         return
+    lines = [each.recurrence for each in triggers]
+    for ends_at in (t.ends_at for t in triggers if t.ends_at and t.ends_at < now + _COMPARED_OVER):
+        yield CheckResult(
+            "warning",
+            f"A trigger of {agent.name} ends {show_short(ends_at, fleet.tz)}.",
+            "Remove its line from fleet.toml then, or its runs will be missed.",
+        )
     ours, theirs = (fleet.schedule_of(each) for each in (agent, agent.but(schedule=tuple(lines))))
     if list(ours.slots(now, now + _COMPARED_OVER)) != list(theirs.slots(now, now + _COMPARED_OVER)):
         shown = ", ".join(f'"{e.cron}" ({e.zone or fleet.zone})' for e in lines) or "none"

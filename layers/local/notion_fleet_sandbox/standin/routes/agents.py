@@ -29,6 +29,7 @@ def query_sessions(context: Context) -> Json:
     found = (
         list(filter(test, context.agents.sessions.values())) if context.by_personal_token else []
     )
+    found = [each for each in found if each["agent_id"] not in context.agents.read_only]
     for order in reversed(context.body["sorts"].array() if context.body["sorts"].present else []):
         name = order["property"].choice(("created_at", "updated_at"))
         falls = order["direction"].choice(("ascending", "descending")) == "descending"

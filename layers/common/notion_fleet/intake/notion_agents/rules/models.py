@@ -6,6 +6,11 @@ from notion_fleet.base.value import Value
 from notion_fleet.fleet.model import NotionId
 
 
+class TriggerEnd(Value):
+    end_at: str | None = None
+    occurrences: int | None = None
+
+
 class TriggerSchedule(Value):
     frequency: str
     interval: int
@@ -16,6 +21,7 @@ class TriggerSchedule(Value):
     minute: int | None = None
     timezone: str | None = None
     start_date: str | None = None
+    end: TriggerEnd | None = None
 
 
 class Trigger(Value):
@@ -31,7 +37,7 @@ class Connection(Value):
 
     @property
     def host(self) -> str | None:
-        """Of an MCP server, unless it is hidden."""
+        """The host of an MCP server, unless Notion hides it."""
         return self.account.get("server_host") if isinstance(self.account, dict) else None
 
 
@@ -40,6 +46,7 @@ class NotionAgent(Value):
     name: str
     status: str
     pause_reason: str | None = None
+    last_run_at: AwareDatetime | str | None = Field(None, union_mode="left_to_right")  # or "hidden"
     triggers: tuple[Trigger, ...] = ()
     connections: tuple[Connection, ...] = ()
 

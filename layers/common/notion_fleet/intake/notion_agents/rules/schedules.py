@@ -1,21 +1,49 @@
 """Notion's triggers as the schedule of fleet.toml."""
 
-from datetime import date
+from datetime import UTC, date, datetime, timedelta
+from itertools import islice
+from typing import NamedTuple
+from zoneinfo import ZoneInfo
 
-from notion_fleet.fleet.schedule import Recurrence
+from notion_fleet.fleet.schedule import Recurrence, Schedule
 from notion_fleet.intake.notion_agents.rules.models import NotionAgent, TriggerSchedule
 
+_MOST_RUNS = 10_000
 _DAYS = {day[:2]: day for day in ("MON", "TUE", "WED", "THU", "FRI", "SAT", "SUN")}
 # The SDK's types say only that a frequency is text.
 _UNITS = {"hourly": "hour", "daily": "day", "weekly": "week", "monthly": "month"}
 
 
-def schedule_of(agent: NotionAgent) -> list[Recurrence] | None:
-    """None if some trigger cannot be written as a cron line."""
+class TriggerLine(NamedTuple):
+    recurrence: Recurrence
+    ends_at: datetime | None
+
+
+def lines_of(agent: NotionAgent, zone: ZoneInfo, now: datetime) -> list[TriggerLine] | None:
+    """Gives the triggers that will still fire, or None if cron cannot express one of them."""
+    schedules = [each.schedule for each in agent.triggers if each.enabled and each.schedule]
     try:
-        return [_recurrence(t.schedule) for t in agent.triggers if t.enabled and t.schedule]
+        ends = [(each, _end(each, zone)) for each in schedules]
+        return [TriggerLine(_recurrence(s), end) for s, end in ends if end is None or now < end]
     except (ValueError, LookupError):
         return None
+
+
+def _end(given: TriggerSchedule, zone: ZoneInfo) -> datetime | None:
+    if given.end is None:
+        return None
+    zone = ZoneInfo(given.timezone) if given.timezone else zone
+    if given.end.end_at:
+        is_a_day = len(given.end.end_at) == len("2027-01-31")  # which then is the last to run
+        return _instant(given.end.end_at, zone) + timedelta(days=is_a_day)
+    start = _instant(given.start_date or "", zone) - timedelta(seconds=1)
+    slots = Schedule((_recurrence(given),), zone).slots(start, datetime.max.replace(tzinfo=UTC))
+    return max(islice(slots, min(given.end.occurrences or 0, _MOST_RUNS)))
+
+
+def _instant(text: str, zone: ZoneInfo) -> datetime:
+    instant = datetime.fromisoformat(text)
+    return instant if instant.tzinfo else instant.replace(tzinfo=zone)
 
 
 def _recurrence(given: TriggerSchedule) -> Recurrence:
