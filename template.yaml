@@ -302,7 +302,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [DELIVERY#*, OUTBOX, PAGE#*, RATE, SCHEMAS, TRIPS#*]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [DELIVERY#*, OUTBOX, PAGE#*, RATE, RESENT, SCHEMAS, TRIPS#*]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -360,7 +360,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, AUDITS, DELIVERY#*, MISSED#*, OUTBOX, PAGE#*, RATE, REVIEW-INDEX, REVIEWS, RUNS#*, SCHEMAS, SNAPSHOT#docs]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, AUDITS, DELIVERY#*, MISSED#*, OUTBOX, PAGE#*, RATE, RESENT, REVIEW-INDEX, REVIEWS, RUNS#*, SCHEMAS, SNAPSHOT#docs]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -399,7 +399,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, AUDITS, DELIVERY#*, GITHUB-LIMIT, HANDOFFS, HOPS#*, MISSED#*, OUTBOX, PAGE#*, RATE, REVIEW-INDEX, REVIEWS, RUNS#*, SCHEMAS]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, AUDITS, DELIVERY#*, GITHUB-LIMIT, HANDOFFS, HOPS#*, MISSED#*, OUTBOX, PAGE#*, RATE, RESENT, REVIEW-INDEX, REVIEWS, RUNS#*, SCHEMAS]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -439,7 +439,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, AUDITS, DELIVERY#*, MISSED#*, OUTBOX, PAGE#*, RATE, REVIEW-INDEX, REVIEWS, RUNS#*, SCHEMAS]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, AUDITS, DELIVERY#*, MISSED#*, OUTBOX, PAGE#*, RATE, RESENT, REVIEW-INDEX, REVIEWS, RUNS#*, SCHEMAS]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -478,7 +478,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, AUDITS, DELIVERY#*, MISSED#*, OUTBOX, PAGE#*, RATE, REVIEW-INDEX, REVIEWS, RUNS#*, SCHEMAS]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, AUDITS, DELIVERY#*, MISSED#*, OUTBOX, PAGE#*, RATE, RESENT, REVIEW-INDEX, REVIEWS, RUNS#*, SCHEMAS]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -517,7 +517,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, AUDITS, DELIVERY#*, MISSED#*, OUTBOX, PAGE#*, RATE, REVIEW-INDEX, REVIEWS, RUNS#*, SCHEMAS, SNAPSHOT#hours]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, AUDITS, DELIVERY#*, MISSED#*, OUTBOX, PAGE#*, RATE, RESENT, REVIEW-INDEX, REVIEWS, RUNS#*, SCHEMAS, SNAPSHOT#hours]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -596,7 +596,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, ALERTS, ALERTS#*, ANSWERS#*, CHANNEL-FAILURES, COPIES, DELIVERY#*, METER#*, METERS, MISSED#*, NOTION-AGENTS, OUTBOX, PAGE#*, RATE, REGISTRY, REPLIES-DUE, REVIEW-INDEX, REVIEW-ROW#*, REVIEW-ROWS, REVIEW-SWEEP, REVIEWS, RUNS#*, SCHEMAS, SPENDING, URGENT, WATCH]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, ALERTS, ALERTS#*, ANSWERS#*, CHANNEL-FAILURES, COPIES, DELIVERY#*, METER#*, METERS, MISSED#*, NOTION-AGENTS, OUTBOX, PAGE#*, RATE, REGISTRY, REPLIES-DUE, RESENT, REVIEW-INDEX, REVIEW-ROW#*, REVIEW-ROWS, REVIEW-SWEEP, REVIEWS, RUNS#*, SCHEMAS, SPENDING, URGENT, WATCH]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -700,7 +700,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, BRIEFING, DELIVERY#*, MISSED#*, OUTBOX, PAGE#*, RATE, REVIEW-INDEX, REVIEWS, RUNS#*, SCHEMAS]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, BRIEFING, DELIVERY#*, MISSED#*, OUTBOX, PAGE#*, RATE, RESENT, REVIEW-INDEX, REVIEWS, RUNS#*, SCHEMAS]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -734,7 +734,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, ALERTS#*, CHANNEL-FAILURES, DELIVERY#*, HANDOFFS, HOPS#*, OUTBOX, PAGE#*, RATE, REVIEWS, SCHEMAS, URGENT]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, ALERTS#*, CHANNEL-FAILURES, DELIVERY#*, HANDOFFS, HOPS#*, OUTBOX, PAGE#*, RATE, RESENT, REVIEWS, SCHEMAS, URGENT]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -772,7 +772,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, ANSWERS#*, DELIVERY#*, MISSED#*, OUTBOX, PAGE#*, RATE, REVIEW-INDEX, REVIEWS, SCHEMAS, SESSIONS, SIGN-IN-LINKS]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, ANSWERS#*, DELIVERY#*, MISSED#*, OUTBOX, PAGE#*, RATE, RESENT, REVIEW-INDEX, REVIEWS, SCHEMAS, SESSIONS, SIGN-IN-LINKS]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -806,15 +806,15 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:Query]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [DELIVERY#*, OUTBOX, PAGE#*]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [DELIVERY#*, OUTBOX, PAGE#*, RESENT]}}
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [DELIVERY#*, OUTBOX, PAGE#*, RATE, SCHEMAS]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [DELIVERY#*, OUTBOX, PAGE#*, RATE, RESENT, SCHEMAS]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [OUTBOX]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [OUTBOX, RESENT]}}
             - Effect: Allow
               Action: [dynamodb:ConditionCheckItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -828,7 +828,7 @@ Resources:
           Type: ScheduleV2
           Properties:
             Name: !Sub ${AWS::StackName}-deliver-waiting
-            ScheduleExpression: cron(0/5 * * * ? *)
+            ScheduleExpression: cron(4/5 * * * ? *)
 
   DispatchJobs:
     Type: AWS::Serverless::Function
@@ -872,7 +872,7 @@ Resources:
           Type: ScheduleV2
           Properties:
             Name: !Sub ${AWS::StackName}-dispatch-jobs
-            ScheduleExpression: cron(0/5 * * * ? *)
+            ScheduleExpression: cron(2/5 * * * ? *)
 
   FileReceipt:
     Type: AWS::Serverless::Function
@@ -892,7 +892,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [DELIVERY#*, OUTBOX, PAGE#*, RATE, RECEIPT#*, SCHEMAS]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [DELIVERY#*, OUTBOX, PAGE#*, RATE, RECEIPT#*, RESENT, SCHEMAS]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -1070,7 +1070,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, ALERTS, ALERTS#*, ANSWERS#*, AUDITS, BOOKMARKS, BRIEFING, CHANNEL-FAILURES, CLAIM#*, COPIES, DELIVERY#*, GITHUB#*, GITHUB-LIMIT, HANDOFFS, HOPS#*, LABEL-SECRET, MISSED#*, OUTBOX, PAGE#*, PROBE#*, RATE, RECEIPT#*, REPLIED#*, REPLIES, REPLIES-DUE, REVIEW-INDEX, REVIEWS, ROUTED, ROUTING, RUNS#*, SCHEMAS, SNAPSHOT#*, TRIPS#*, UNFINISHED, URGENT]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, ALERTS, ALERTS#*, ANSWERS#*, AUDITS, BOOKMARKS, BRIEFING, CHANNEL-FAILURES, CLAIM#*, COPIES, DELIVERY#*, GITHUB#*, GITHUB-LIMIT, HANDOFFS, HOPS#*, LABEL-SECRET, MISSED#*, OUTBOX, PAGE#*, PROBE#*, RATE, RECEIPT#*, REPLIED#*, REPLIES, REPLIES-DUE, RESENT, REVIEW-INDEX, REVIEWS, ROUTED, ROUTING, RUNS#*, SCHEMAS, SNAPSHOT#*, TRIPS#*, UNFINISHED, URGENT]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -1156,7 +1156,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [DELIVERY#*, OUTBOX, PAGE#*, RATE, SCHEMAS, SNAPSHOT#*]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [DELIVERY#*, OUTBOX, PAGE#*, RATE, RESENT, SCHEMAS, SNAPSHOT#*]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -1248,7 +1248,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [DELIVERY#*, OUTBOX, PAGE#*, RATE, SCHEMAS]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [DELIVERY#*, OUTBOX, PAGE#*, RATE, RESENT, SCHEMAS]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -1326,7 +1326,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [COPIES, DELIVERY#*, LABEL-SECRET, OUTBOX, PAGE#*, RATE, REPLIES-DUE, ROUTED, ROUTING, SCHEMAS]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [COPIES, DELIVERY#*, LABEL-SECRET, OUTBOX, PAGE#*, RATE, REPLIES-DUE, RESENT, ROUTED, ROUTING, SCHEMAS]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -1361,7 +1361,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, AUDITS, DELIVERY#*, MISSED#*, OUTBOX, PAGE#*, RATE, REVIEW-INDEX, REVIEWS, RUNS#*, SCHEMAS, SNAPSHOT#docs, SNAPSHOT#hours]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, AUDITS, DELIVERY#*, MISSED#*, OUTBOX, PAGE#*, RATE, RESENT, REVIEW-INDEX, REVIEWS, RUNS#*, SCHEMAS, SNAPSHOT#docs, SNAPSHOT#hours]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -1430,7 +1430,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, AUDITS, DELIVERY#*, GITHUB#*, GITHUB-LIMIT, HANDOFFS, HOPS#*, MISSED#*, OUTBOX, PAGE#*, RATE, REVIEW-INDEX, REVIEWS, RUNS#*, SCHEMAS, UNFINISHED]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, AUDITS, DELIVERY#*, GITHUB#*, GITHUB-LIMIT, HANDOFFS, HOPS#*, MISSED#*, OUTBOX, PAGE#*, RATE, RESENT, REVIEW-INDEX, REVIEWS, RUNS#*, SCHEMAS, UNFINISHED]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -1470,7 +1470,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [DELIVERY#*, OUTBOX, PAGE#*, RATE, SCHEMAS]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [DELIVERY#*, OUTBOX, PAGE#*, RATE, RESENT, SCHEMAS]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -1504,7 +1504,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, ALERTS, ALERTS#*, CHANNEL-FAILURES, DELIVERY#*, MISSED#*, OUTBOX, PAGE#*, RATE, REVIEW-INDEX, REVIEWS, RUNS#*, SCHEMAS, URGENT]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, ALERTS, ALERTS#*, CHANNEL-FAILURES, DELIVERY#*, MISSED#*, OUTBOX, PAGE#*, RATE, RESENT, REVIEW-INDEX, REVIEWS, RUNS#*, SCHEMAS, URGENT]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -1543,7 +1543,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, AUDITS, DELIVERY#*, MISSED#*, OUTBOX, PAGE#*, RATE, REVIEW-INDEX, REVIEWS, RUNS#*, SCHEMAS]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, AUDITS, DELIVERY#*, MISSED#*, OUTBOX, PAGE#*, RATE, RESENT, REVIEW-INDEX, REVIEWS, RUNS#*, SCHEMAS]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]

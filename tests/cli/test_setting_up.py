@@ -200,3 +200,14 @@ def test_instructions_say_when_to_call_every_tool_that_writes(fleet):
         writing = [tool.name for tool in tools_for(agent) if not tool.read_only]
 
         assert [name for name in writing if name not in instructions(fleet, agent)] == []
+
+
+@pytest.mark.parametrize(("quota", "level"), [(10, "warning"), (1000, "ok")])
+def test_doctor_says_how_to_raise_a_new_accounts_concurrency(box, cli, monkeypatch, quota, level):
+    monkeypatch.setattr("notion_fleet_sandbox.lambda_api.CONCURRENCY", quota)
+
+    checks = cli("doctor", "--json", "--no-alert").json["checks"]
+
+    (check,) = (each for each in checks if each["check"] == "Concurrency")
+    assert check["level"] == level
+    assert ("request-service-quota-increase" in (check["fix"] or "")) == (quota == 10)

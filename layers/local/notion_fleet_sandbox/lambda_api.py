@@ -1,12 +1,17 @@
-"""Lambda's Invoke and GetFunctionConfiguration. moto would want Docker for the first."""
+"""Lambda's Invoke, which moto would want Docker for, and the two calls that read settings."""
 
 import json
 
 from notion_fleet_local.hosting.functions import Functions
 from notion_fleet_local.loopback import HttpRequest, HttpResponse
 
+CONCURRENCY = 1000
+
 
 def lambda_api(functions: Functions, request: HttpRequest) -> HttpResponse:
+    if request.path.rstrip("/").endswith("/account-settings"):
+        limits = ("ConcurrentExecutions", "UnreservedConcurrentExecutions")
+        return HttpResponse.json(200, {"AccountLimit": dict.fromkeys(limits, CONCURRENCY)})
     *_, full_name, action = request.path.split("/")
     name = full_name.removeprefix(f"{functions.stack_name}-")
     if name not in functions.specs:

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from notion_fleet.upkeep.fleet_changes.applying import apply_fleet
+from notion_fleet_local.setup.apply import apply_fleet
 from notion_fleet_sandbox.standin.github import Fault
 from tests.extras.consultancy.support import AUDITOR
 from tests.extras.github.support import SYNCER, shown, sync, syncing_fleet

@@ -1,5 +1,6 @@
 import pytest
 
+from notion_fleet.monitor.runs.long_runs import LongRun
 from notion_fleet.runtime import Runtime
 from notion_fleet_local.setup.apply import apply_fleet
 from notion_fleet_sandbox.standin.faults import Fault
@@ -71,3 +72,22 @@ def test_one_that_is_given_up_is_a_problem_until_a_sync_ends_well(world, monkeyp
     world.post("sync-github", {"apply": True})
     world.clock.run_until_idle()
     assert (status(world)["state"], downstream()) == ("ok", False)
+
+
+def test_no_chain_of_jobs_gets_long_enough_for_lambda_to_cut_it(box, github, monkeypatch):
+    started = []
+    monkeypatch.setattr(Runtime, "start_job", lambda *_, **__: started.append(True))
+    invocation, chains = box.sandbox.operator.begin(30), [0]
+
+    for _ in range(30):
+        started.clear()
+        agent = invocation.fleet.find(SYNCER)
+        LongRun.begin_or_resume(invocation, agent, "sync-github").continue_later()
+        if started:
+            chains[-1] += 1
+        else:
+            box.sandbox.functions.invoke("dispatch-jobs", {})
+            assert started
+            chains.append(0)
+
+    assert chains == [10, 10, 8]

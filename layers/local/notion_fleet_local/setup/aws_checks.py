@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from botocore.exceptions import ClientError
+
 from notion_fleet.base.checks import CheckResult
 from notion_fleet_local.setup import api_check
 from notion_fleet_local.target import Stack
@@ -9,6 +11,7 @@ from notion_fleet_local.target import Stack
 SCHEDULES = ("deliver-waiting", "check-health", "dispatch-jobs")
 
 _WORKING = ("CREATE_COMPLETE", "UPDATE_COMPLETE", "UPDATE_ROLLBACK_COMPLETE")
+_ENOUGH_AT_ONCE = 50
 _READ_THE_LOGS = "Read the stack's FunctionLogs and ApiLogs."
 
 
@@ -62,3 +65,23 @@ def check_schedules(stack: Stack) -> Iterator[CheckResult]:
         yield CheckResult("failure", f"{name} is disabled.", "Enable it in EventBridge Scheduler.")
     if not off:
         yield CheckResult("ok", f"All {len(names)} are enabled")
+
+
+def check_concurrency(stack: Stack) -> Iterator[CheckResult]:
+    """A new account runs only 10 functions at once, and a request takes two of them."""
+    try:
+        limit = stack.aws("lambda").get_account_settings()["AccountLimit"]
+    except ClientError:
+        fix = "Allow yourself lambda:GetAccountSettings, or look it up in Service Quotas."
+        yield CheckResult("warning", "Lambda's concurrency quota could not be read.", fix)
+        return
+    at_once = limit["UnreservedConcurrentExecutions"]
+    if at_once >= _ENOUGH_AT_ONCE:
+        yield CheckResult("ok", f"Lambda runs up to {at_once:,} functions at once")
+        return
+    yield CheckResult(
+        "warning",
+        f"Lambda runs only {at_once} functions at once here, so reports can be throttled.",
+        "aws service-quotas request-service-quota-increase --service-code lambda "
+        "--quota-code L-B99A9384 --desired-value 1001",
+    )

@@ -64,6 +64,7 @@ def _own_checks(stack: Stack | Embedded) -> tuple[dict[str, Check], dict[str, Ch
         {
             "API": partial(aws_checks.check_api, stack),
             "Schedules": partial(aws_checks.check_schedules, stack),
+            "Concurrency": partial(aws_checks.check_concurrency, stack),
         },
     )
 

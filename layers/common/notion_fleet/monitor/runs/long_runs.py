@@ -18,6 +18,8 @@ from notion_fleet.monitor.runs.rules.tracking import Tracker
 from notion_fleet.runtime import Invocation, Runtime
 
 _LEASE = timedelta(minutes=3)
+# Lambda drops a function that has invoked itself about 16 times. The dispatcher starts a new chain.
+_LONGEST_CHAIN = 10
 _RESTARTS = 3  # without progress, after which the worker reports what it has
 
 
@@ -29,6 +31,7 @@ class UnfinishedRun(Record):
     began_at: datetime  # of the latest request for it, which must find nothing older
     leased_until: datetime | None = None
     restarts: int = 0  # since it last made progress
+    chained: int = 0  # jobs in a row that were each started by the one before
     steps: int = 0  # done since `began_at`, in the worker's own unit
     progress: str = "Started"  # for the operator
     notes: dict[str, JsonValue] = Field(default_factory=dict)  # the worker's own
@@ -110,6 +113,8 @@ class LongRun:
 
     def continue_later(self, *, at_once: bool = True) -> bool:
         """In a new job: now, or else when the dispatcher next runs. So it is always true."""
+        at_once = at_once and self.record.chained < _LONGEST_CHAIN
+        self.record.chained = self.record.chained + 1 if at_once else 0
         self.record.leased_until = None
         self.invocation.store.commit(self.record)
         if at_once:
