@@ -51,15 +51,15 @@ class Columns:
         return f"The {self.layout.title} database has no {names} column"
 
     def is_readable(self, role: str) -> bool:
-        """Whether its column is there, and of a type that does not just read as empty."""
+        """Says whether the role's column exists, with a type whose values we can read."""
         column = self.find(role)
-        # An audit's own edits would move this date, which erases idleness and looks like a sync.
+        # A last-edited column will not do: an audit's own edits would move it and look like a sync.
         if column is None or (role, column.type) == ("updated", "last_edited_time"):
             return False
         return column.type in _READABLE.get(self.layout.columns[role].type, _WORDS)
 
     def misfit(self, role: str, rows: Sequence[Row]) -> Row | None:
-        """A row whose formula or rollup gives what would just read as empty."""
+        """Finds a row whose formula or rollup gives a type that we would misread as empty."""
         column = self.find(role)
         if column is None or column.type not in ("formula", "rollup"):
             return None
@@ -71,13 +71,13 @@ class Columns:
         return next(theirs, name)
 
     def means_done(self, status: str) -> bool:
-        """By its name too, since people leave "Done" outside the Complete group."""
+        """The name counts too, since people leave "Done" outside the Complete group."""
         column = self.find("status")
         complete = map(self.our_option, column.complete if column else ())
         return bare(status) in _DONE or status in complete
 
     def properties(self, cells: Cells) -> tuple[Json, list[str]]:
-        """What can be written, and a warning for each cell that cannot be written whole."""
+        """Gives the properties to write, and a warning for each cell that does not fit."""
         properties: Json = {}
         warnings: list[str] = []
         for role, cell in cells.items():
@@ -92,7 +92,7 @@ class Columns:
         return properties, warnings
 
     def problems(self, cells: Cells) -> list[str]:
-        """Empty if every cell can be written whole."""
+        """Gives a warning for each cell that cannot be written whole."""
         return self.properties(cells)[1]
 
     def row(self, answer: Json) -> Row:

@@ -8,7 +8,7 @@ from notion_fleet.base.links import is_url
 from notion_fleet.base.text import fingerprint, one_line, utf16_chunks
 from notion_fleet.base.value import Value
 
-# The last two are only ever read: a to-do that is done, and a note in place of what was not read.
+# The last two kinds are only read: a ticked to-do, and a note in place of unread content.
 BlockKind = Literal["paragraph", "heading", "subheading", "bullet", "code", "ticked", "unread"]
 
 _SPAN_UNITS = 2000
@@ -54,7 +54,7 @@ def bullet(*parts: str | Span) -> Block:
 
 
 def linked(text: str, url: str | None) -> Span:
-    """A link if `url` is one. Whatever else it is stays on the page as text."""
+    """Links the label if `url` is a URL. Anything else is shown as text."""
     url = (url or "").strip()
     if is_url(url):
         return Span(text if text.strip() else url, link=url)
@@ -78,7 +78,7 @@ def fitted(blocks: Iterable[Block]) -> Iterator[Block]:
 
 
 def unlinked(spans: Iterable[Span]) -> Iterator[Span]:
-    """Each address as text behind its label."""
+    """Turns each link into text, with its address after its label."""
     for span in spans:
         yield span._replace(link=None)
         if span.link and span.link != span.text:
@@ -91,7 +91,7 @@ def wording(blocks: Iterable[Block]) -> list[str]:
 
 
 def opening(title: str, blocks: Iterable[Block]) -> str:
-    """A digest's title, status and run time, as one short value."""
+    """Gives a fingerprint of the title and first lines, which hold a digest's status and time."""
     first = (each for each, _ in zip(blocks, range(_OPENING_LINES), strict=False))
     return fingerprint(one_line(title), wording(first))
 

@@ -76,7 +76,8 @@ class Database:
                 new = [row for row in page.rows if row.page.id not in seen]
                 seen.update(row.page.id for row in new)
                 minutes.update(row.created_at for row in page.rows)
-                goes_on = page.incomplete and len(minutes) > 1  # or the next would give the same
+                # Within a single minute, another query would give the same rows.
+                goes_on = page.incomplete and len(minutes) > 1
                 yield ResultPage(new, page.has_more or goes_on, page.incomplete and not goes_on)
             if not goes_on:
                 return
@@ -92,7 +93,7 @@ class Database:
                 raise self.incomplete()
 
     def all_rows(self, roles: Sequence[str]) -> list[Row]:
-        """For a reader that can use no part: every cell of every row, or an error."""
+        """Gives every cell of every row or raises, for a caller that cannot use a part."""
         rows = list(self.rows(roles=roles))
         if row := next((row for row in rows if row.uncomputed), None):
             raise NotionUnavailable(
@@ -104,7 +105,7 @@ class Database:
         return NotionUnavailable(f"Notion returned only part of the {self.layout.title} database.")
 
     def row(self, page_id: str) -> Row | None:
-        """None if the page is gone or moved. The database being out of reach is an error."""
+        """Gives None if the page is gone or moved, and raises if the database is out of reach."""
         columns = self.columns()
         try:
             answer = self.api.call("GET", f"pages/{page_id}")
@@ -132,7 +133,7 @@ class Database:
                 "children": [block_json(each) for each in blocks],
             }
             answer = self.api.call("POST", "pages", body, repeatable=False)
-            if "properties" not in answer:  # as for a connection that may not read
+            if "properties" not in answer:  # This happens when the connection may not read.
                 told = "Notion gave only the new page's id."
                 raise OutcomeUnknown(told, answered=True, saved_id=answer["id"])
             return columns.row(answer), warnings
@@ -158,7 +159,7 @@ class Database:
         return self._with_schema(send, writing=cells)
 
     def update_unless_gone(self, page_id: str, cells: Cells) -> bool:
-        """Says whether the row is still there."""
+        """Updates the row, and says whether it is still there."""
         try:
             self.update(page_id, cells)
         except NotionRefused:
@@ -182,7 +183,7 @@ class Database:
         is_capped = False
         while True:
             answer, columns = self._with_schema(partial(self._query, conditions, roles, body))
-            # Any page can say so, and those after it still come.
+            # Notion can mark any result page as incomplete, and still sends those after it.
             is_capped |= (answer.get("request_status") or {}).get("type") == "incomplete"
             rows = [columns.row(each) for each in answer["results"]]
             yield ResultPage(rows, answer["has_more"], is_capped and not answer["has_more"])
@@ -233,7 +234,7 @@ class Database:
 
 
 def _beyond(minutes: set[datetime], newest_first: bool) -> When:
-    """With the last minute that was reached, since more of its rows may be unread."""
+    """Selects the remaining rows, including the last minute reached, which may have unread ones."""
     if newest_first:
         return When("created", "before", min(minutes) + timedelta(minutes=1))
     return When("created", "on_or_after", max(minutes))

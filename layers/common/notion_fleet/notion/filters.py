@@ -73,7 +73,7 @@ def _on_a_column(condition: Condition, columns: Columns) -> Json | None:
             return {"property": c.name, c.type: _WHEN_SET[c.type]}
         case IsUnticked(role) if (c := columns.find(role)) and c.type == "checkbox":
             return {"property": c.name, "checkbox": {"equals": False}}
-        # Only options that the schema has, since Notion refuses any other.
+        # Only options in the schema are sent, since Notion refuses any other.
         case IsOpen() if (c := columns.find("status")) and c.type in _ONE_OPTION:
             done = [each for each in c.options if columns.means_done(columns.our_option(each))]
             return _group(
@@ -88,7 +88,7 @@ def _on_a_column(condition: Condition, columns: Columns) -> Json | None:
 
 
 def _group(operator: str, parts: list[Json]) -> Json | None:
-    """Flat where it can be, since groups nest only two deep."""
+    """Flattens groups where it can, since Notion nests them only two deep."""
     flat: list[Json] = [inner for part in parts for inner in part.get(operator, [part])]
     if len(flat) == 1:
         return flat[0]

@@ -15,7 +15,8 @@ from notion_fleet.notion.errors import OutOfTime
 _SECONDS_A_TURN = 0.5
 _TURNS_A_BOOKING = 10
 _FREE_TURNS = 20  # so that a short job neither waits nor books
-_LONGEST_QUEUE_SECONDS = 60  # more than all jobs together can book, so the clock must have jumped
+# All jobs together cannot book this far ahead, so a longer wait means a clock jump.
+_LONGEST_QUEUE_SECONDS = 60
 
 
 class BookedTurns(Record):
@@ -60,7 +61,7 @@ class Pace:
             pass
         try:
             start = self._store.until_committed(self._book)
-        except StoreUnavailable:  # then at least this job alone keeps to the share
+        except StoreUnavailable:  # This job then paces itself without the others.
             start = self._clock.monotonic() + _TURNS_A_BOOKING * _SECONDS_A_TURN
         self._turns.extend([start] * (_TURNS_A_BOOKING - 1))
         return start

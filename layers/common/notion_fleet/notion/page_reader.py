@@ -9,7 +9,7 @@ from notion_fleet.notion.blocks import BLOCKS_PER_REQUEST, read_block
 from notion_fleet.notion.content import Block, block
 from notion_fleet.notion.errors import NotionNotFound
 
-# What is not read must not pass for nothing to report.
+# Unread content gets a note, so that it is not mistaken for nothing to report.
 _NOT_SHARED = block("unread", "⚠️ A synced block is not shared, so its text was not read")
 _TOO_NESTED = block("unread", "⚠️ More is nested here than can be read")
 _OTHER_PAGES = ("child_page", "child_database")
@@ -21,7 +21,7 @@ class PageReader:
     openings_left: int = 60  # each block with children takes a call
 
     def read(self, parent_id: str, first: int | None = None) -> Iterator[Block]:
-        """Each block, and then what is inside it."""
+        """Yields each block, followed by the blocks inside it."""
         for answer in islice(self._children(parent_id), first):
             each = read_block(answer)
             yield each

@@ -20,7 +20,7 @@ def create_database(
 
 
 def databases_under(api: NotionApi, page_id: str) -> dict[str, str]:
-    """Their ids, by title."""
+    """Gives the ids of the page's databases, by title."""
     found: dict[str, str] = {}
     query: Json = {}
     while True:

@@ -59,7 +59,7 @@ class Row:
         return cell if isinstance(cell, list) else []
 
     def time(self, role: str, zone: ZoneInfo, *, end: bool = False) -> datetime | None:
-        """A date that is no range starts and ends at once."""
+        """Gives the start or the end of a date cell. A single date is both."""
         return date_in(self.text(role), zone, end=end)
 
     def day(self, role: str, zone: ZoneInfo, *, end: bool = False) -> date | None:
@@ -67,7 +67,9 @@ class Row:
         return day_of(instant, zone) if instant else None
 
     def days(self, role: str, zone: ZoneInfo) -> tuple[date, date] | None:
-        """The first and last of a range of whole days. One with a clock is of the day it began."""
+        """Gives the first and last day of a date range. A range with times counts for its first
+        day.
+        """
         first, last = self.day(role, zone), self.day(role, zone, end=True)
         if not (first and last):
             return None
@@ -82,7 +84,7 @@ class Row:
 
 
 def date_in(text: str, zone: ZoneInfo, *, end: bool = False) -> datetime | None:
-    """A cell has nobody to warn, so a formula's text that would take a guess is no date."""
+    """Reads a formula's text as a date only if it is unambiguous, since nobody can be warned."""
     reading = read_time(text.rpartition(UNTIL)[2] if end else text, zone)
     return None if reading.is_guess else reading.instant
 
@@ -94,14 +96,14 @@ class TitleIs:
 
 @dataclass(frozen=True)
 class TitleIsAny:
-    """May match more than was asked for."""
+    """Selects rows with one of these titles. Notion may return others too."""
 
     texts: tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class TitleHasAny:
-    """May match more than was asked for, so compare the titles that come back."""
+    """Selects rows whose title contains one of these. Notion may return others too."""
 
     texts: tuple[str, ...]
 
@@ -117,7 +119,7 @@ class When:
 
 @dataclass(frozen=True)
 class IsOpen:
-    """Its status is not one that means done."""
+    """Selects rows whose status does not mean done."""
 
 
 @dataclass(frozen=True)
@@ -140,7 +142,7 @@ class HasOption:
 
 @dataclass(frozen=True)
 class HasText:
-    """In a title, text or URL column."""
+    """Selects rows by the text of a title, text or URL column."""
 
     role: str
     where: Literal["equals", "contains", "ends_with"]

@@ -73,7 +73,7 @@ def _column(name: str, answer: Json) -> Column:
     config = answer.get(answer["type"]) or {}
     options = {option["id"]: option["name"] for option in config.get("options", [])}
     groups = config.get("groups", [])
-    # The three groups are fixed and in order, but a workspace's language may name them.
+    # The three status groups have a fixed order, but their names depend on the language.
     named = [group for group in groups if group["name"] == "Complete"] or groups[-1:]
     complete = [options[id_] for group in named for id_ in group["option_ids"] if id_ in options]
     return Column(

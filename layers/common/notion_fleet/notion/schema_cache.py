@@ -15,7 +15,7 @@ class CachedSchema(Record):
 
 @dataclass(frozen=True)
 class SchemaCache:
-    """In memory for this container, and in the table for the next cold start."""
+    """Keeps schemas in memory for this container, and in the table for the next cold start."""
 
     store: Store
     memory: dict[str, str]

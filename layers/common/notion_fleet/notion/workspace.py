@@ -41,7 +41,7 @@ class Workspace:
         return Database(self.api, self.cache, layout, configured_id, self.own, self.now)
 
     def first_blocks(self, page_id: str) -> list[Block]:
-        """What one request can write, with what is inside it."""
+        """Reads as many blocks as one request can write, with their children."""
         return list(PageReader(self.api).read(page_id, BLOCKS_PER_REQUEST))
 
     def blocks(self, page_id: str) -> list[Block]:

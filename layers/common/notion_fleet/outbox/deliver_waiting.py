@@ -18,8 +18,8 @@ from notion_fleet.runtime import Invocation
 Queue = deque[DeliveryProgress]
 
 _SECONDS_FOR_ONE_MORE = 15
-_SECONDS_A_TURN_OF_EDITS = 20  # one delivery can hold a thousand
-# One sender falls behind Notion's rate when calls are slow or refused, which only a backlog feels.
+_SECONDS_A_TURN_OF_EDITS = 20  # One delivery can hold a thousand edits.
+# A single sender cannot use Notion's full rate when calls are slow, so a backlog gets more.
 _MOST_SENDERS, _DELIVERIES_A_SENDER = 4, 20
 
 
@@ -36,7 +36,7 @@ def run(invocation: Invocation) -> None:
 
 
 def _queues(waiting: Iterable[DeliveryProgress]) -> deque[Queue]:
-    """Longest untried first, and those that need a person last, in case time runs out."""
+    """Puts the longest untried queue first, and those that need a person last."""
     queues: dict[object, Queue] = defaultdict(deque)
     for progress in sorted(waiting, key=lambda each: each.accepted_at):
         queues[progress.agent_id, progress.database].append(progress)

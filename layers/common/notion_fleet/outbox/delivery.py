@@ -26,7 +26,8 @@ from notion_fleet.outbox.rules import Edits, NewPage, NotionWrite, Receipt
 from notion_fleet.runtime import Invocation
 
 _WAIT_FOR_ANOTHER_SECONDS = 10
-_MOST_AHEAD = 5  # that a request delivers before its own; a longer queue is left to the schedule
+# A request first delivers this many earlier writes. A longer queue is left to the schedule.
+_MOST_AHEAD = 5
 _EAGER_ATTEMPTS = 12
 _PERSON_PAUSE = timedelta(minutes=50)  # with a run every five minutes, this is under an hour
 _NEEDS_PERSON = "It waits for the operator to mend something."
@@ -83,7 +84,7 @@ class Delivery:
         return self.record, self.lease.progress
 
     def commit_after(self, earlier_id: str | None, *others: Record) -> None:
-        """Saves it, to land after that delivery. The commit finds out whether that one waits."""
+        """Saves the delivery so that it is written after the earlier one, if that still waits."""
         store = self.lease.invocation.store
         if earlier_id:
             with suppress(Conflict):
@@ -195,7 +196,7 @@ def follow(invocation: Invocation, record: DeliveryRecord) -> Outcome:
 def resume(
     invocation: Invocation, progress: DeliveryProgress, record: DeliveryRecord | None = None
 ) -> Delivery | None:
-    """None if another function was quicker, or if the delivery cannot be read."""
+    """Takes the lease. Gives None if another function was quicker or the delivery is unreadable."""
     lease = Lease.begin(invocation, progress)
     try:
         invocation.store.commit(progress)
@@ -221,7 +222,7 @@ def is_discarded(record: DeliveryRecord) -> bool:
 
 
 def live_delivery(store: Store, delivery_id: str) -> DeliveryRecord | None:
-    """One that is waiting or delivered. A discarded one counts as never sent."""
+    """Gives the delivery if it is waiting or delivered. A discarded one counts as never sent."""
     record = store.get(DeliveryRecord.at(delivery_id))
     return None if record is None or is_discarded(record) else record
 
@@ -240,7 +241,7 @@ def is_stuck(progress: DeliveryProgress, limits: Limits, now: datetime) -> bool:
 
 
 def _deliver_those_ahead(invocation: Invocation, own: DeliveryProgress) -> None:
-    """Oldest first, and waiting a little for whoever is delivering one."""
+    """Delivers the earlier writes, oldest first. It waits briefly for one that is leased."""
     patience = invocation.notion.api.deadline.within(_WAIT_FOR_ANOTHER_SECONDS)
     queue, polls = [own], count(1)
     while len(queue) <= _MOST_AHEAD + 1:

@@ -10,7 +10,8 @@ from notion_fleet.runtime import Invocation
 
 LEASE = timedelta(seconds=60)
 QUERY_LAG = timedelta(minutes=2)  # how long a saved write may take to show
-NOTION_GIVES_UP_AFTER = timedelta(seconds=60)  # how long it may work on after we hang up
+# Notion may go on working this long after we hang up.
+NOTION_GIVES_UP_AFTER = timedelta(seconds=60)
 
 _ONE_WRITE = timedelta(seconds=25)
 
@@ -23,7 +24,7 @@ class Lease:
 
     @classmethod
     def begin(cls, invocation: Invocation, progress: DeliveryProgress) -> "Lease":
-        """It holds once the progress is committed."""
+        """Starts a lease, which takes effect once the caller commits the progress."""
         lease = cls(invocation, progress)
         if progress.leased_until:
             # The last holder never reported back, so it may have sent a write.
@@ -54,7 +55,7 @@ class Lease:
         self.invocation.store.commit(record, *self._unsaved, delete=[self.progress])
 
     def notion_for_a_write(self) -> Workspace:
-        """Notion, with a deadline that ends before the lease does."""
+        """Gives the workspace with a deadline that ends before the lease does."""
         assert self.progress.leased_until
         if self.progress.leased_until - self.now() < _ONE_WRITE + timedelta(seconds=5):
             self.save()

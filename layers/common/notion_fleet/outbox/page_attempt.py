@@ -55,7 +55,8 @@ class PageAttempt:
                 agent_id=self.progress.agent_id,
                 delivery_id=self.progress.id,
                 arrived_at=self.progress.accepted_at,
-                # As it was made, so that an edit from before we found it still shows as one.
+                # The creation is recorded, so that an edit made before we found the page is still
+                # noticed.
                 edited_at=row.created_at,
                 edited_by=row.created_by,
                 noted_at=self.invocation.now,

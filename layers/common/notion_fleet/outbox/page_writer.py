@@ -43,7 +43,7 @@ class PageWriter(PageAttempt):
         )
 
     def _page_to_keep(self, page: PageRef | None) -> PageRef | None:
-        """Notion spells the title out in a page's link."""
+        """Removes a private title from the page's link, where Notion spells it out."""
         if page and self.page.is_title_private:
             return page.but(url=untitled(page.url) or page.url)
         return page
@@ -115,7 +115,7 @@ class PageWriter(PageAttempt):
             self.lease.save()  # so that reconciling knows what was sent
 
     def _guesses(self, cells: Cells) -> Iterator[tuple[str, ...]]:
-        """Notion's wording changes, so it is not parsed: each part in turn, then all."""
+        """Yields what to leave out: each optional part, then all. Errors are not parsed."""
         optional_parts = rules.optional_parts(self.batch(), cells)
         suspects = [each for each in optional_parts if each not in self.page.essential]
         yield from ((each,) for each in suspects)

@@ -39,7 +39,8 @@ class DeliveryProgress(Record):
     agent_id: str | None
     database: DatabaseName
     title: str
-    opening: str | None  # by which its page is known before its id is
+    # This fingerprint of its first lines identifies the page until its id is known.
+    opening: str | None
     accepted_at: datetime
     follows: str | None = None  # a delivery that is to land first
 
@@ -49,7 +50,7 @@ class DeliveryProgress(Record):
     is_resent: bool = False  # its page was not found in time, and may yet show beside the new one
     page: PageRef | None = None
     added_to_page_since: datetime | None = None  # set if the page is an earlier delivery's
-    done: int = 0  # blocks or edits
+    done: int = 0  # This counts the blocks or edits that are written.
     left_out: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
 
@@ -59,7 +60,8 @@ class DeliveryProgress(Record):
     cause: str | None = None
     notion_said: str = ""  # it can echo the content, so only the operator is shown it
     needs_person: bool = False
-    is_set_aside: bool = False  # the trouble is its own, so those that follow it do not wait
+    # Notion refuses this delivery alone, so those that follow it do not wait.
+    is_set_aside: bool = False
 
     @property
     def is_edits(self) -> bool:
@@ -94,11 +96,11 @@ class KnownPage(Record):
     pk = "PAGE#{page_id}"
     page_id: str
     agent_id: str | None
-    delivery_id: str | None  # none if it was typed
+    delivery_id: str | None  # None if the page was written in Notion
     arrived_at: datetime
     edited_at: datetime
     edited_by: str
-    read_again: bool = False  # even if it seems unchanged
+    read_again: bool = False  # The next check reads the page even if it seems unchanged.
     noted_at: datetime
 
     def is_current(self, row: Row) -> bool:

@@ -21,7 +21,7 @@ class _Written(Value):
     @field_validator("blocks")
     @classmethod
     def _fit(cls, blocks: tuple[Block, ...]) -> tuple[Block, ...]:
-        """Cut once, so that "blocks written" means the same at every attempt."""
+        """Blocks are cut to size once, so that a count of them means the same at every attempt."""
         return tuple(fitted(blocks))
 
 
@@ -37,18 +37,20 @@ class NewPage(_Written):
     database: DatabaseName
     title: str
     cells: Cells = Field(default_factory=dict)
-    essential: tuple[str, ...] = ()  # roles without which the page had better wait
+    # The page waits rather than being written without these columns.
+    essential: tuple[str, ...] = ()
     rather_add: Addition | None = None
-    is_title_private: bool = False  # so it is not kept once the page is written
+    is_title_private: bool = False  # A private title is not stored once the page is written.
 
 
 class Edit(Value):
     page_id: str
     cells: Cells
-    was: Cells | None = None  # the same roles when the edit was decided; older records lack it
+    # These are the cells as they were when the edit was decided. Older records lack them.
+    was: Cells | None = None
 
     def is_overtaken(self, row: Row, queued_at: datetime) -> bool:
-        """Whether someone has set one of its columns since. That person knew more than we did."""
+        """Says whether someone has changed one of these columns since the edit was decided."""
         return row.edited_at > queued_at if self.was is None else not row.holds(self.was)
 
 
@@ -118,7 +120,8 @@ def blocks_landed(
     surplus = Counter(wording(on_page))
     trimmed = wording(blocks_without(written, left_out))
     for whole, without in zip(wording(written), trimmed, strict=True):
-        surplus[whole if surplus[whole] > 0 else without] -= 1  # it may have begun halfway
+        # Links or mentions may have been left out of only the later blocks.
+        surplus[whole if surplus[whole] > 0 else without] -= 1
     scores = [0]
     for text in wording(batch):
         scores.append(scores[-1] + (1 if surplus[text] > 0 else -1))

@@ -67,7 +67,7 @@ def _is_ours(attempt: PageAttempt, row: Row, sent: list[Block], is_conclusive: b
     ours, found = wording(sent), wording(blocks)
     is_edited = row.edited_by != row.created_by
     if found == ours or (is_edited and Counter(ours) <= Counter(found)):
-        # If it is a lookalike's, our own may still show up, and nobody would finish that one.
+        # The page may belong to a lookalike. Ours could then still show, and stay unfinished.
         return is_conclusive or not _has_a_lookalike(attempt)
     # Once a person has rewritten some of it, only its opening is left to go by. If that fits
     # a lookalike too, a copy is better than a loss.
@@ -76,7 +76,7 @@ def _is_ours(attempt: PageAttempt, row: Row, sent: list[Block], is_conclusive: b
 
 
 def _has_a_lookalike(attempt: PageAttempt) -> bool:
-    """Whether another delivery that opens as ours does is still without its page."""
+    """Says whether another delivery with the same first lines is still without its page."""
     others = (
         each
         for each in attempt.invocation.store.query(DeliveryProgress.all())
@@ -86,7 +86,7 @@ def _has_a_lookalike(attempt: PageAttempt) -> bool:
 
 
 def _find_blocks(attempt: PageAttempt) -> bool:
-    """Moves on past what has landed, and says whether the whole batch has."""
+    """Counts the batch's blocks that are on the page as done, and says whether all of them are."""
     assert attempt.progress.page
     page_id, batch = attempt.progress.page.id, attempt.batch()
     try:

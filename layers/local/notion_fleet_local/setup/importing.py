@@ -14,7 +14,7 @@ from notion_fleet.notion.layouts import DigestDatabase
 from notion_fleet.notion.rows import Row, When
 from notion_fleet.runtime import Runtime
 
-# Under Notion's average of three a second, with room left for the agents' own calls.
+# This stays under Notion's three calls a second, and leaves room for the agents' calls.
 _SECONDS_BETWEEN_CALLS = 0.4
 _SECONDS_FOR_A_PAGE = 300  # enough to sit out a long Retry-After
 _SECONDS_FOR_A_LIST = 3600
@@ -57,7 +57,7 @@ class Import:
 
 
 def _rows(runtime: Runtime, name: DigestDatabase, since: datetime) -> Iterator[Row]:
-    """Oldest first. Where Notion cuts a query off, the next one starts from there."""
+    """Yields the rows oldest first. Where Notion cuts a query off, the next one goes on."""
     database = runtime.begin(_SECONDS_FOR_A_LIST).notion.database(name)
     reached = since
     for page in database.result_pages(When("created", "on_or_after", since)):

@@ -9,7 +9,7 @@ from notion_fleet_sandbox.standin.model import Json
 
 
 class Agents:
-    """Each is kept as the API shows it. A keyword replaces the field of its name."""
+    """Each agent is kept as the API shows it. A keyword replaces the field of that name."""
 
     def __init__(self, now: Callable[[], datetime]) -> None:
         self._now = now

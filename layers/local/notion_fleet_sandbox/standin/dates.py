@@ -19,7 +19,7 @@ def is_whole_day(field: Field) -> bool:
 
 
 def parse_instant(field: Field, zone: tzinfo = UTC) -> datetime:
-    """To the millisecond, and in `zone` unless the text has an offset."""
+    """Reads a time to the millisecond, in `zone` unless the text has an offset."""
     try:
         moment = datetime.fromisoformat(field.string())
     except ValueError:

@@ -61,7 +61,7 @@ def _new_page(database_id: str, form: Mapping[str, str]) -> Json:
 
 
 def _block(line: str) -> Json:
-    """The shortcuts of Notion's own editor."""
+    """Makes a block from a line, with the Markdown shortcuts of Notion's own editor."""
     kinds = {"#": "heading_1", "##": "heading_2", "###": "heading_3", "-": "bulleted_list_item"}
     mark, _, rest = line.partition(" ")
     kind, text = (kinds[mark], rest) if mark in kinds else ("paragraph", line)

@@ -62,7 +62,9 @@ class Column:
 
     @property
     def slot(self) -> tuple[str, str]:
-        """Where a row keeps its value: retyping hides the value, and typing back restores it."""
+        """This keys a row's value. Changing the column's type hides it, and changing back restores
+        it.
+        """
         return self.id, self.type
 
     def option_named(self, name: str) -> Option | None:
@@ -163,6 +165,6 @@ class Database(Node):
         return [source for source in self.sources if not source.in_trash]
 
     def rows(self) -> list[Page]:
-        """Those not in the trash, oldest first."""
+        """Gives the rows that are not in the trash, oldest first."""
         rows = (row for source in self.live_sources() for row in source.rows if not row.in_trash)
         return sorted(rows, key=lambda row: row.created.at)

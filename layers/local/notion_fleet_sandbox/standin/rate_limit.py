@@ -36,6 +36,6 @@ class RateLimit:
         return None
 
     def _is_crowded_out(self) -> bool:
-        """At random, and yet exactly the share of every hundred calls, so that no seed is lucky."""
+        """Refuses a random but exact share of every hundred calls, so that no seed is lucky."""
         self._draws = self._draws or self._random.sample(range(100), 100)
         return self._draws.pop() < round(100 * self.crowded)

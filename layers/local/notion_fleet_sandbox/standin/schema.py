@@ -34,7 +34,7 @@ _DEFAULT_STATUSES = [
 
 
 def find_column(columns: Iterable[Column], key: str) -> Column | None:
-    """By name, or else by id."""
+    """Finds a column by name, or else by id."""
     by_id = None
     for column in columns:
         if column.name == key:

@@ -27,7 +27,7 @@ from notion_fleet_sandbox.standin.workspace import N, Workspace
 
 __all__ = ["Call", "Refusal", "StandIn"]
 
-_OWN_VERSION = Version.DATA_SOURCES  # whose queries show every property
+_OWN_VERSION = Version.DATA_SOURCES  # In this version, queries show every property.
 
 
 class StandIn(Switches):
@@ -94,7 +94,7 @@ class StandIn(Switches):
             database.shared = was_shared
 
     def make_wiki(self, database_id: str, holding: str) -> None:
-        """Its queries then give the data source of the database that it is `holding`, too."""
+        """Makes it a wiki, whose queries also return the data source of the database `holding`."""
         wiki, inner = self._node(Database, database_id), self._node(Database, holding)
         wiki.sources[0].nested += inner.sources
 

@@ -20,7 +20,7 @@ from notion_fleet.extras.audits.records import LastAudit
 from notion_fleet.extras.audits.rules.digest import audit_digest
 from notion_fleet.extras.audits.rules.evidence import Evidence, Source
 from notion_fleet.extras.audits.rules.report import Referral, Report, SnapshotDraft
-from notion_fleet.extras.audits.rules.work import as_run, no_better_than_its_run
+from notion_fleet.extras.audits.rules.work import as_run, with_worst_status_of_run
 from notion_fleet.fleet.model import Agent
 from notion_fleet.intake.digests.writing import AuditWork, Written, write_digest
 from notion_fleet.monitor.runs.own_work import agent_doing
@@ -58,8 +58,9 @@ class Audit:
     invocation: Invocation
     agent: Agent
     apply: bool
-    waiting: Sequence[Edit]  # known before the rows are read, so that none can slip between
-    needs_a_job: bool = False  # so nothing of what this run read is to be published
+    # They are read before the rows are, so that no queued edit can be missed.
+    waiting: Sequence[Edit]
+    needs_a_job: bool = False  # Time ran out, so this run must publish nothing.
 
     @classmethod
     def begin(cls, invocation: Invocation, worker: str, agent_name: str, *, apply: bool) -> Self:
@@ -77,7 +78,7 @@ class Audit:
         return evidence
 
     def conclude(self, report: Report) -> Concluded:
-        # Only now, so that a request that turns out to be wrong starts no job.
+        # The job starts only here, so that a request that turns out to be wrong starts none.
         go_on = self.invocation.go_on_as_job
         if self.needs_a_job and go_on and go_on():
             self.invocation.warn(_HANDED_OVER)
@@ -95,10 +96,11 @@ class Audit:
         summary = tracker.at(stored.summary if stored else AgentRunSummary(), now)
         owed = tracker.slot_owed(summary, now)
         run = as_run(report, agent, summary, owed, now)
-        report = no_better_than_its_run(report, run, summary)
+        report = with_worst_status_of_run(report, run, summary)
         run, started = run.but(status=report.status), summary.last_started_at
         closes = any(each.is_closed_by(run, agent, started) for each in summary.open_incidents)
-        is_started = summary.start and report.role != "part"  # the overview answers a start
+        # A run for all clients ends with its overview, not with a part.
+        is_started = summary.start and report.role != "part"
         is_awaited = bool(is_started or closes or (owed and run.is_scheduled_work))
         new = replace(report, changes=not_yet_queued(report.changes, self.waiting))
         record = self._record_of(new, is_awaited=is_awaited)
@@ -125,17 +127,17 @@ class Audit:
             )
         if report.referral:
             self._refer(report.referral, written)
-        # Last, so that a run that is cut off and tried again comes to the same identity.
-        with suppress(Conflict):  # a rival has recorded the same run
+        # This is saved last, so that a run that is cut off and retried gets the same identity.
+        with suppress(Conflict):  # Another call has recorded the same run.
             invocation.store.commit(record)
         page = written.outcome.page
         return Concluded(report, True, page, queued=changes_wait or page is None)
 
     def _record_of(self, report: Report, *, is_awaited: bool) -> LastAudit:
-        """A repeat keeps the last run's identity, and so its digest.
+        """A repeat of the last audit keeps its identity, and so writes no second digest.
 
-        Any other run's identity follows from the last one's. Were it the outcome alone, an audit
-        that fails, succeeds and fails again would leave the success as its latest digest.
+        Any other audit chains a new identity from the last one. With the outcome alone as identity,
+        an audit that fails, succeeds and fails again would leave the success as its latest digest.
         """
         client_id = report.client.page.id if report.client else None
         last = self.invocation.store.get(LastAudit.at(client_id, self.agent.id))
@@ -156,7 +158,7 @@ class Audit:
 
     def _outcome_of(self, report: Report) -> str:
         fleet, now = self.invocation.fleet, self.invocation.now
-        # With the slot, since a run at dawn must not stand in for the one that is due at nine.
+        # The slot counts, since a run at dawn must not stand in for the one that is due at nine.
         when = day_of(now, fleet.tz), fleet.schedule_of(self.agent).owed_after(now)
         found = report.findings, report.skipped, report.summary, report.details
         # A doubt's words can hold an age, so only their number is compared.

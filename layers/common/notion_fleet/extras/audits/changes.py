@@ -17,7 +17,7 @@ _EDITS_PER_WRITE = 1000  # well inside DynamoDB's 400 KB
 
 
 def waiting_edits(store: Store, agent: Agent) -> list[Edit]:
-    """What this agent's earlier audits queued, and Notion has not all got yet."""
+    """Gives the edits that this agent's earlier audits queued and that are still undelivered."""
     waiting = store.query(DeliveryProgress.all())
     keys = [DeliveryRecord.at(t.id) for t in waiting if t.agent_id == agent.id and t.is_edits]
     found = store.get_many(keys)
@@ -31,7 +31,7 @@ def not_yet_queued(changes: Sequence[Change], waiting: Sequence[Edit]) -> list[C
 
 
 def without_unwritable(invocation: Invocation, report: Report) -> Report:
-    """A change that a column cannot take would be claimed, and tried again, by every run."""
+    """Reports a change that its column cannot take as skipped, so that no run claims it."""
     databases = {change.database for change in report.changes}
     columns = {name: invocation.notion.database(name).columns() for name in databases}
     writable, problems = [], {}
@@ -47,7 +47,7 @@ def without_unwritable(invocation: Invocation, report: Report) -> Report:
 def make_changes(
     invocation: Invocation, agent: Agent, changes: Sequence[Change], run_id: str
 ) -> bool:
-    """Says whether Notion has them all. The rest go on in the background."""
+    """Says whether Notion has all the changes. The rest are delivered in the background."""
     outcomes = []
     for database in dict.fromkeys(change.database for change in changes):
         edits = [_edit(change) for change in changes if change.database == database]

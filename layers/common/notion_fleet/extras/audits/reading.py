@@ -20,7 +20,7 @@ _WITH_OPTIONS = ("select", "status", "multi_select")
 
 
 def gather(invocation: Invocation, sources: Sequence[Source], main: DatabaseName) -> Evidence:
-    """Reads in the order given. Only the main database not being set is an error."""
+    """Reads the sources in order. An unset database is an error only if it is the main one."""
     invocation.notion.database(main)
     reader = with_share(invocation, _SHARE_FOR_READING)
     schemas: dict[DatabaseName, Columns] = {}
@@ -44,7 +44,7 @@ def _read(invocation: Invocation, source: Source, schemas: dict[DatabaseName, Co
         database = invocation.notion.database(name)
         if name not in schemas:
             schemas[name] = database.fresh_columns()
-        # Newest first, so that a read that is cut short has the rows that matter most.
+        # The newest rows come first, so that a read that is cut short has those that matter most.
         for row in database.rows(
             _wanted(invocation, source), roles=source.roles, newest_first=True
         ):
@@ -59,7 +59,7 @@ def _read(invocation: Invocation, source: Source, schemas: dict[DatabaseName, Co
     read = in_order(rows.values())
     unusable = {role: why for role in source.roles if (why := _why_unusable(columns, role, read))}
     done, options = _done_status(columns), _options(columns, source.roles)
-    if done and "status" in options:  # whatever this workspace calls it
+    if done and "status" in options:  # Rules may ask for Done, whatever this workspace calls it.
         options["status"].append("Done")
     uncomputed = _uncomputed(columns, read)
     return Table(
@@ -76,7 +76,7 @@ def _read(invocation: Invocation, source: Source, schemas: dict[DatabaseName, Co
 def _wanted(invocation: Invocation, source: Source) -> AnyOf:
     either: list[Condition] = [source.only] if source.only else []
     if source.recent:
-        # A day more, since Notion compares days in UTC.
+        # The query takes one day more, since Notion compares days in UTC.
         first = invocation.today - timedelta(days=source.recent.days + 1)
         either.append(When(source.recent.role, "on_or_after", first))
     return AnyOf(tuple(either))
@@ -117,7 +117,7 @@ def _options(columns: Columns, roles: Sequence[str]) -> dict[str, list[str]]:
 
 
 def _done_status(columns: Columns) -> str | None:
-    """Done rather than Cancelled, where the Complete group has both."""
+    """Picks the status that closes a row, preferring Done to Cancelled."""
     column = columns.find("status")
     if column is None:
         return None

@@ -1,4 +1,4 @@
-"""What one applied audit leaves for the next."""
+"""The last applied audit, by which a repeat is recognised."""
 
 from notion_fleet.base.store.record import Record
 
@@ -6,7 +6,7 @@ from notion_fleet.base.store.record import Record
 class LastAudit(Record):
     pk, sk = "AUDITS", "LAST#{client_id}#{agent_id}"
     agent_id: str
-    client_id: str | None  # the one that it was narrowed to
-    outcome: str  # a fingerprint of what it found, which its own changes leave as it is
-    identity: str  # of its digest
-    made_id: str | None = None  # of the changes that its worker made itself
+    client_id: str | None  # This is set if the audit covered one client only.
+    outcome: str  # This fingerprint of the findings is not affected by the audit's own changes.
+    identity: str  # This identifies the audit's digest.
+    made_id: str | None = None  # This is the id of the report's `Made`, if it had one.

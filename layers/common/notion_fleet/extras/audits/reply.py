@@ -46,7 +46,7 @@ class AuditReply(Queueable):
 
     @classmethod
     def of(cls, invocation: Invocation, concluded: Concluded, **own: Any) -> Self:
-        """`own` are the fields of one audit alone. Its lists are cut like the others."""
+        """`own` holds the fields that only one audit has. Lists among them are shortened too."""
         report, page, limit = (
             concluded.report,
             concluded.digest_page,

@@ -8,8 +8,8 @@ from notion_fleet.extras.audits.rules.evidence import Evidence
 from notion_fleet.extras.audits.rules.github_sync import (
     SYNC_WORKER,
     Sync,
+    as_observed,
     as_reported,
-    as_witnessed,
     is_of_this_cycle,
     syncing_agent,
 )
@@ -24,15 +24,15 @@ _LOOK_BACK = timedelta(days=30)
 
 
 def reported_sync(invocation: Invocation) -> Sync:
-    """As check-upstream-status has it."""
+    """Gives the state of the sync as check-upstream-status reports it."""
     agent = syncing_agent(invocation.fleet)
     if agent is None:
         return Sync()
     return as_reported(check_upstream(with_share(invocation, _SHARE_FOR_ASKING), agent))
 
 
-def witnessed_sync(invocation: Invocation, evidence: Evidence, *, this_cycle: bool = False) -> Sync:
-    """Leaving aside the digests that audits wrote in the syncing agent's name, with no sync."""
+def observed_sync(invocation: Invocation, evidence: Evidence, *, this_cycle: bool = False) -> Sync:
+    """Gives the state of the sync, ignoring digests that an audit wrote in that agent's name."""
     agent = syncing_agent(invocation.fleet)
     if agent is None:
         return Sync()
@@ -47,11 +47,11 @@ def witnessed_sync(invocation: Invocation, evidence: Evidence, *, this_cycle: bo
             r for r in _history(invocation, agent) if not is_of_this_cycle(evidence, agent, r)
         )
         before = next(earlier, None)
-    return as_witnessed(evidence, agent, own, before)
+    return as_observed(evidence, agent, own, before)
 
 
 def _history(invocation: Invocation, agent: Agent) -> Iterator[Run]:
-    """Newest first."""
+    """Yields the agent's recent runs, newest first."""
     recent = StoredRun.of(agent.id, since=invocation.now - _LOOK_BACK)
     return (
         stored.run for stored in invocation.store.query(recent, newest_first=True, page_size=10)

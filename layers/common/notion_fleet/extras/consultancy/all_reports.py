@@ -16,7 +16,7 @@ from notion_fleet.monitor.runs.records import StoredRun
 from notion_fleet.monitor.runs.rules.runs import Run
 from notion_fleet.outbox.delivery import pages_of
 
-_RESUMED_WITHIN = timedelta(hours=2)  # the dispatcher's last attempt is within one
+_RESUMED_WITHIN = timedelta(hours=2)  # The dispatcher's last retry comes within an hour.
 _SECONDS_FOR_A_PAGE = 4
 
 
@@ -43,7 +43,7 @@ def report_on_all(audit: Audit, evidence: Evidence, sync: Sync) -> tuple[Conclud
 
 
 def _written_before_a_fault(audit: Audit) -> dict[str, Run]:
-    """By client, the good reports that no overview has followed."""
+    """Gives, by client, the good reports of a run that stopped before its overview."""
     invocation, latest = audit.invocation, dict[str, Run]()
     recent = StoredRun.of(audit.agent.id, since=invocation.now - _RESUMED_WITHIN)
     for stored in invocation.store.query(recent, newest_first=True):

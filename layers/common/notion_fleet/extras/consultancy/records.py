@@ -11,7 +11,7 @@ class TimeLogAudited(Record):
     pk, sk = "AUDITS", "TIME-LOG#{agent_id}"
     agent_id: str
     until: datetime
-    since: datetime | None  # where the last of them took over
+    since: datetime | None  # The latest audit covered the time from here to `until`.
 
     def before(self, instant: datetime) -> datetime | None:
         return self.until if self.until < instant else self.since

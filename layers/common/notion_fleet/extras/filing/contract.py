@@ -29,7 +29,7 @@ class Filed(Queueable):
 
 
 def read_day(invocation: Invocation, field: str, text: str) -> date:
-    """The day as written, since a flight leaves on its own airport's day."""
+    """Takes the day as written, with no zone conversion, since a flight's date is local."""
     if written := re.match(r"\s*(\d{4}-\d\d-\d\d)(?!\d)", text):
         with suppress(ValueError):
             return date.fromisoformat(written[1])

@@ -1,4 +1,4 @@
-"""Which of the things that were filed still count."""
+"""The deliveries of filed receipts and bookings."""
 
 from collections.abc import Iterable
 from typing import TypeVar
@@ -13,7 +13,7 @@ F = TypeVar("F", FiledCharge, FiledBooking)
 
 
 def live_deliveries(store: Store, filed: Iterable[F]) -> dict[F, DeliveryRecord]:
-    """One that the operator discarded counts as never sent."""
+    """Leaves out deliveries that the operator discarded, which count as never sent."""
     keys = {each: DeliveryRecord.at(each.delivery_id) for each in filed}
     found = store.get_many(keys.values())
     records = ((each, found[key]) for each, key in keys.items())

@@ -1,4 +1,4 @@
-"""What has been filed. These hold fingerprints and dates, and none of the words."""
+"""What has been filed. These hold fingerprints and dates, and no text."""
 
 from datetime import UTC, date, datetime, time
 
@@ -17,7 +17,8 @@ class FiledReceipt(Record):
     id: str
     number_mark: str | None
     charges: list[FiledCharge] = Field(default_factory=list)  # in the order of filing
-    may_repeat: str | None = None  # the delivery of another page, which may be of the same
+    # This is the delivery of another page that may be the same purchase.
+    may_repeat: str | None = None
     changed_at: datetime
 
     @property
@@ -39,7 +40,7 @@ class ReceiptMark(Record):
 
 
 class PlaceBookings(Record):
-    """Every trip to one place, so that one conditional write decides which a booking joins."""
+    """All bookings for one place. One conditional write then decides which trip a new one joins."""
 
     pk = "TRIPS#{place_mark}"
     place_mark: str

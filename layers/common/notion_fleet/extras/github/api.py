@@ -62,7 +62,7 @@ class GitHubApi:
         return self._call("GET", httpx.URL(url))
 
     def listed(self, path: str, **query: str | int) -> Iterator[list[Any]]:
-        """A page at a time."""
+        """Yields a list one page at a time."""
         page = self.get(path, per_page=100, **query)
         yield page.body
         while page.next_url:

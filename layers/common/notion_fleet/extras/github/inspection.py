@@ -30,7 +30,7 @@ class Inspection:
 
 
 def inspect_repos(invocation: Invocation, rows: Sequence[Row], *, only_those: bool) -> Inspection:
-    """`rows` are the repos' rows. An archived repo can be neither tidied nor patched."""
+    """`rows` are the repos' rows. Archived repos are skipped, since nobody can change them."""
     deadline = invocation.notion.api.deadline
     github = GitHub.of(invocation, deadline.within(deadline.remaining * _SHARE_OF_THE_TIME_LEFT))
     days, inspection = invocation.fleet.settings(StalenessSettings).stale_branch_days, Inspection()

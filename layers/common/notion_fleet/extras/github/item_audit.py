@@ -52,7 +52,7 @@ class ItemAudit:
         }
 
     def conclude(self, report: Report) -> Concluded:
-        """`report` is its own, with what the worker has to add."""
+        """`report` is this audit's report, with the worker's additions."""
         invocation, concluded = self.audit.invocation, self.audit.conclude(report)
         if concluded.applied and not task_closing.obstacle(self.evidence):
             _record_merges(invocation.store, self.evidence, concluded.report.changes)
@@ -62,7 +62,7 @@ class ItemAudit:
                 counted_at=invocation.now,
                 revision=self.last_count and self.last_count.revision,
             )
-            with suppress(Conflict):  # a rival has counted the same items
+            with suppress(Conflict):  # Another call has counted the same items.
                 invocation.store.commit(count)
         return concluded
 

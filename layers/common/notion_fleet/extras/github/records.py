@@ -7,14 +7,14 @@ from pydantic import Field
 
 from notion_fleet.base.store.record import Range, Record
 from notion_fleet.extras.github.rules.items import Item, stamp
-from notion_fleet.extras.github.rules.sweeps import Place
+from notion_fleet.extras.github.rules.sweeps import RepoProgress
 from notion_fleet.notion.content import PageRef
 
 
 class SyncedRepo(Record):
     pk, sk = "GITHUB#{scope}#REPOS", "{place.id}"
     scope: str
-    place: Place
+    place: RepoProgress
 
     @classmethod
     def of(cls, scope: str) -> Range[Self]:
@@ -40,12 +40,12 @@ class SyncedRow(Record):
 
 
 class RowOwner(Record):
-    """Whose a row is. Its URL cannot say, since a new repo can take an old one's name."""
+    """Which item a row belongs to. A URL cannot tell, since repo names can be reused."""
 
     pk, sk = "GITHUB#{scope}#OWNERS", "{page_id}"
     scope: str
     page_id: str
-    origin: str  # its item's
+    origin: str  # This is the item's `origin`.
 
 
 class StaleCount(Record):

@@ -19,7 +19,7 @@ from notion_fleet.notion.rows import AnyOf, HasText, Row
 from notion_fleet.outbox.lease import NOTION_GIVES_UP_AFTER, QUERY_LAG
 from notion_fleet.runtime import Invocation
 
-BATCH = 50  # two conditions each, and Notion takes 100
+BATCH = 50  # Each item adds two conditions to a query, and Notion takes 100.
 
 _ONE_WRITE = timedelta(seconds=25)
 _SETTLES_IN = _ONE_WRITE + NOTION_GIVES_UP_AFTER + QUERY_LAG
@@ -33,13 +33,14 @@ class RowWriter:
     deadline: Deadline
     apply: bool
     tally: Tally
-    former_self: Callable[[Item], SyncedRow | None]  # of an item that a transfer gave a new id
+    # This finds an item's earlier record, if a transfer gave it a new id.
+    before_transfer: Callable[[Item], SyncedRow | None]
     refused: dict[int, str] = field(default_factory=dict)  # by repo: why a row is not written
     unsettled: set[int] = field(default_factory=set)  # repos with a row that has to wait
     waiting: dict[str, tuple[Item, SyncedRow]] = field(default_factory=dict)
 
     def add(self, items: Sequence[Item]) -> None:
-        """Those that differ from their rows wait for `flush`."""
+        """Queues for `flush` the items that differ from their rows."""
         keys = [SyncedRow.at(self.scope, item.identity) for item in items]
         found = self.invocation.store.get_many(keys)
         for item, key in zip(items, keys, strict=True):
@@ -64,15 +65,15 @@ class RowWriter:
                     self.refused[item.repo_id] = str(refusal).rstrip(".")
 
     def _taken_over(self, item: Item) -> SyncedRow | None:
-        former = self.former_self(item)
+        former = self.before_transfer(item)
         if former is None:
             return None
         self.waiting.pop(former.item.identity, None)
-        # With its old URL, by which a row that is not yet on record would be found.
-        heir = former.model_copy(update={"item": item.but(url=former.item.url), "revision": None})
+        # The record keeps the old URL, so that a row whose write got no answer can be found.
+        moved = former.model_copy(update={"item": item.but(url=former.item.url), "revision": None})
         if self.apply:
-            self.invocation.store.commit(heir, delete=[former])
-        return heir
+            self.invocation.store.commit(moved, delete=[former])
+        return moved
 
     def _write(self, item: Item, known: SyncedRow, rows: dict[str, list[Row]]) -> None:
         action: Action = "mark_gone" if item.is_gone else "update_row"
@@ -128,7 +129,7 @@ class RowWriter:
         known.page, known.unsettled_until = row.page, None
 
     def _own(self, item: Item, row: Row, *, is_new: bool = False) -> bool:
-        """Takes the row for the item, unless it is another's."""
+        """Claims the row for the item, and says whether it could. Another item may own it."""
         own = RowOwner(scope=self.scope, page_id=row.page.id, origin=item.origin)
         if owner := None if is_new else self.invocation.store.get(own.key):
             return owner.origin == item.origin
@@ -154,7 +155,7 @@ class RowWriter:
             self.invocation.store.commit(known)
 
     def _rows_at(self, urls: Iterable[str]) -> dict[str, list[Row]]:
-        """By address, oldest first."""
+        """Finds the rows with these URLs. They are grouped by address, oldest first."""
         links = set(urls)
         if not links:
             return {}

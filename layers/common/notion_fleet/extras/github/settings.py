@@ -37,7 +37,7 @@ class GitHubSettings(Settings):
 
     @classmethod
     def readable_part(cls, values: object) -> Self:
-        """All or nothing: with the default `api_url`, the token would go to another host."""
+        """A table with a mistake is dropped whole, or the token could go to the wrong host."""
         try:
             return cls.model_validate(values)
         except ValueError:

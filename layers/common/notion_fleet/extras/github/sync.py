@@ -13,13 +13,19 @@ from notion_fleet.extras.github.records import SyncedRepo, SyncedRow
 from notion_fleet.extras.github.row_writer import BATCH, RowWriter
 from notion_fleet.extras.github.rules.items import GONE, Item, Repo
 from notion_fleet.extras.github.rules.outcome import Outcome, Tally
-from notion_fleet.extras.github.rules.sweeps import Counts, Place, may_be_hidden, miscount, to_sweep
+from notion_fleet.extras.github.rules.sweeps import (
+    Counts,
+    RepoProgress,
+    may_be_hidden,
+    miscount,
+    to_sweep,
+)
 from notion_fleet.notion.errors import NotionBlocked, NotionError
 from notion_fleet.notion.rows import Cells
 from notion_fleet.runtime import Invocation
 
 _ANY_ROW: Cells = {"type": "PR", "status": "Open", "repo": "-", "url": "-", "updated": "2000-01-01"}
-_FORMER_SELVES_ASKED = 3
+_TRANSFER_CANDIDATES = 3
 _PLACES_UNSAVED = 50
 _HELD = (
     "the token no longer sees it, so its rows are kept; check the token, or if it was deleted, "
@@ -45,7 +51,8 @@ class Sync:
         self.outcome, self.confirm_gone = Outcome(), confirm_gone
         self.repos: dict[str, Repo] = {}
         self.stored: dict[int, SyncedRepo] = {}
-        self.unsaved: dict[int, Place] = {}  # until the rows that they vouch for are written
+        # Progress is saved only after the rows that it covers are written.
+        self.unsaved: dict[int, RepoProgress] = {}
 
     def run(self) -> Outcome:
         try:
@@ -72,7 +79,7 @@ class Sync:
     def writer(self) -> RowWriter:
         apply = self.on_progress is not None
         return RowWriter(
-            self.invocation, self.scope, self.deadline, apply, self.tally, self._former_self
+            self.invocation, self.scope, self.deadline, apply, self.tally, self._before_transfer
         )
 
     def _sync(self) -> None:
@@ -81,7 +88,7 @@ class Sync:
         spare_calls = len(self.repos) - self.github.api.calls
         for repo in self.repos.values():
             if not self._is_read(repo):
-                with self._naming(repo.name):
+                with self._recording_errors(repo.name):
                     self._read(repo)
         self._flush()
         self._sweep(gone, 0 if self.outcome.troubles else spare_calls)
@@ -94,7 +101,7 @@ class Sync:
         listed = {repo.id: repo for repo in self.github.repos()}
         for place in (each.place for each in self.stored.values()):
             if place.id not in listed and settings.wants(place.name):
-                with self._naming(place.name):  # a list can skip a repo while it changes
+                with self._recording_errors(place.name):  # a list can skip a repo while it changes
                     repo = self.github.repo(place.name)
                     if repo and repo.id == place.id and settings.owns(repo.name):
                         listed[repo.id] = repo
@@ -115,9 +122,12 @@ class Sync:
 
     def _read(self, repo: Repo) -> None:
         now, stored = self.invocation.clock.now(), self.stored.get(repo.id)
-        place = stored.place if stored else Place(id=repo.id, name=repo.name, known_since=now)
+        place = (
+            stored.place if stored else RepoProgress(id=repo.id, name=repo.name, known_since=now)
+        )
         place = place.but(is_private=repo.is_private, is_gone=False)
-        if stored is None or place.name != repo.name:  # a rename changes every row, and no date
+        # A rename changes every row but no item's date, so the repo is read again.
+        if stored is None or place.name != repo.name:
             place = place.but(name=repo.name, resume_from=None, read_at=None)
             place = place.but(swept_at=None if stored else now)
             self._save(place)
@@ -133,9 +143,9 @@ class Sync:
         read = [(r, self.stored[r.id].place) for r in self.repos.values() if self._is_read(r)]
         counts = Counts.of(each.item for each in self.store.query(SyncedRow.of(self.scope)))
         listed: dict[int, set[int]] = {}
-        swept: list[Place] = []
+        swept: list[RepoProgress] = []
         for repo in to_sweep(read, counts, self.began_at, spare_calls) if self.writer.apply else ():
-            with self._naming(repo.name):
+            with self._recording_errors(repo.name):
                 listed[repo.id], open_items = self._list_whole(repo)
                 place = self.stored[repo.id].place
                 now = self.invocation.clock.now()
@@ -152,8 +162,8 @@ class Sync:
             if item.repo_id in gone_ids:
                 self.writer.add([item.but(status=GONE)])
             elif item.number and is_missing:
-                with self._naming(self.stored[item.repo_id].place.name):
-                    self._trace(known)
+                with self._recording_errors(self.stored[item.repo_id].place.name):
+                    self._look_for(known)
             self._flush_if_full()
         self.unsaved |= {each.id: each for each in swept if each.name not in self.outcome.troubles}
         self._flush()
@@ -162,7 +172,7 @@ class Sync:
                 self.store.commit(delete=[stored])
 
     def _list_whole(self, repo: Repo) -> tuple[set[int], int]:
-        """Its items' ids, and how many are open."""
+        """Lists the whole repo, and gives its items' ids and the number that are open."""
         ids: set[int] = set()
         open_items = 0
         for items in self.github.all_items(repo):
@@ -172,17 +182,20 @@ class Sync:
             self._flush_if_full()
         return ids, open_items
 
-    def _trace(self, missing: SyncedRow) -> None:
+    def _look_for(self, missing: SyncedRow) -> None:
         """A list can skip an item while it changes, so only the item's own address decides."""
         item = self.github.now(missing.item, self.repos)
         if item:
             self.writer.add([item])
         is_there = item is not None and item.identity == missing.item.identity
-        if not is_there and self.store.get(missing.key):  # or its row has gone to its new self
+        # If the record is gone, the transferred item has taken over its row.
+        if not is_there and self.store.get(missing.key):
             self.writer.add([missing.item.but(status=GONE)])
 
-    def _former_self(self, item: Item) -> SyncedRow | None:
-        """The issue of the same age whose address now leads to this one."""
+    def _before_transfer(self, item: Item) -> SyncedRow | None:
+        """Finds the record of a transferred issue: one created at the same time that redirects
+        here.
+        """
         own = self.stored.get(item.repo_id)
         if item.type != "Issue" or item.created_at is None or own is None:
             return None
@@ -190,9 +203,10 @@ class Sync:
         if own.place.read_at is None and item.updated_at < first_sync.replace(microsecond=0):
             return None
         of_an_age = self.store.query(SyncedRow.created_at(self.scope, item.created_at))
-        others = [k for k in of_an_age if k.item.type == "Issue"]  # here too: it may have come back
+        # This repo's issues count too, since an issue can leave and come back.
+        others = [k for k in of_an_age if k.item.type == "Issue"]
         others.sort(key=lambda known: known.item.title != item.title)
-        for known in others[:_FORMER_SELVES_ASKED]:
+        for known in others[:_TRANSFER_CANDIDATES]:
             if (today := self.github.now(known.item, self.repos)) and today.id == item.id:
                 return known
         return None
@@ -213,7 +227,7 @@ class Sync:
         if self.on_progress:
             self.on_progress(self.outcome)
 
-    def _save(self, place: Place) -> None:
+    def _save(self, place: RepoProgress) -> None:
         stored = self.stored.setdefault(place.id, SyncedRepo(scope=self.scope, place=place))
         stored.place = place
         if self.writer.apply:
@@ -232,8 +246,8 @@ class Sync:
         return repo_id in self.writer.refused or repo_id in self.writer.unsettled
 
     @contextmanager
-    def _naming(self, repo: str) -> Iterator[None]:
-        """One repo's trouble holds up no other."""
+    def _recording_errors(self, repo: str) -> Iterator[None]:
+        """Records an error against this repo, so that the other repos are still synced."""
         try:
             yield
         except (BadToken, TimeIsUp):

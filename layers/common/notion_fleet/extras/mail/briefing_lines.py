@@ -26,7 +26,7 @@ def _replies_due(invocation: Invocation) -> Iterator[Block]:
     fleet, now = invocation.fleet, invocation.now
     deadlines = (each.deadline for each in open_deadlines(invocation.store, now))
     due = [each for each in deadlines if day_of(each.due_at, fleet.tz) <= invocation.today]
-    # The latest, so that a backlog cannot hide those that can still be met.
+    # The latest are listed, so that a backlog cannot hide those that can still be met.
     for each in due[-_REPLIES_LISTED:]:
         yield paragraph(f"⏰ {described(each, fleet, now)}")
     if earlier := len(due[:-_REPLIES_LISTED]):
@@ -59,7 +59,7 @@ def _label_links(invocation: Invocation, rows: Sequence[Row]) -> list[Span]:
         known = found[KnownPage.at(row.page.id)]
         if known and known.agent_id:
             is_personal = invocation.fleet.is_personal_text(known.agent_id, known.arrived_at, None)
-        else:  # a person made the row, unless we have forgotten who did
+        else:  # A person made the row, unless it is so old that our record of it has expired.
             is_personal = invocation.now - row.created_at >= HISTORY
         if is_personal:
             return linked("a personal one", untitled(row.page.url))

@@ -1,4 +1,4 @@
-"""The Label Registry: reading it, and putting new labels before a person."""
+"""Reading the Label Registry, and proposing new labels in it."""
 
 import secrets
 from collections.abc import Iterator, Sequence
@@ -67,7 +67,7 @@ def propose(
     for delivery_id, (label, write) in writes.items():
         record = found[DeliveryRecord.at(delivery_id)]
         if record is None and agent.is_personal and isinstance(write, NewPage):
-            # First, so that no row is left without the page that explains it.
+            # The note is queued first, so that no row lacks the page that explains it.
             notes.append(
                 enqueue(
                     invocation, fingerprint(delivery_id), _note(agent, write.title, label), agent
@@ -78,7 +78,7 @@ def propose(
     for record in (*records.values(), *notes):
         if record.write and record.accepted_at >= invocation.now and follow(briefly, record).queued:
             break  # the five-minute schedule delivers the rest
-    # A row made long ago that the registry lacks was deleted by a person, which is a decision.
+    # If a row that was made long ago is missing, a person deleted it on purpose.
     return [
         label
         for label, record in records.items()

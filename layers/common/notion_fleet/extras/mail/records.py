@@ -15,7 +15,8 @@ from notion_fleet.notion.layouts import DigestDatabase
 
 _MAILS_REMEMBERED = 10_000
 _LABEL_BYTES = 200_000
-_OVERDUE_FOR = timedelta(days=90)  # or a caller that never records replies would pile them up
+# Overdue deadlines expire, since a caller may never record its replies.
+_OVERDUE_FOR = timedelta(days=90)
 
 
 class CachedRows(Record):
@@ -93,7 +94,7 @@ class OpenDeadline(Record):
 
 
 class ClosedDeadline(Record):
-    """So that routing the mail again does not open its deadline again."""
+    """Marks a deadline as closed, so that routing its mail again does not reopen it."""
 
     pk = "REPLIED#{id}"
     id: str

@@ -8,21 +8,21 @@ from notion_fleet.base.store.table import Store
 from notion_fleet.extras.mail.records import ClosedDeadline, OpenDeadline, ReplyOutcome
 from notion_fleet.extras.mail.rules.deadlines import ReplyDeadline
 
-_A_COMMIT = 40  # two actions each, and a transaction takes 100
+_PER_COMMIT = 40  # Each deadline takes two actions, and a transaction holds 100.
 
 
 def open_deadlines(store: Store, now: datetime) -> list[OpenDeadline]:
-    """Soonest first."""
+    """Gives all open deadlines, the soonest first."""
     kept = (each for each in store.query(OpenDeadline.all()) if now < each.expires_at)
     return sorted(kept, key=lambda each: each.deadline.due_at)
 
 
 def keep(store: Store, deadlines: Sequence[ReplyDeadline]) -> dict[str, datetime]:
-    """When each is due, by its id. One that has been closed is left out."""
+    """Stores the deadlines, and gives each one's due time by its id. Closed ones are left out."""
     distinct = list({each.id: each for each in reversed(deadlines)}.values())
     due: dict[str, datetime] = {}
-    for first in range(0, len(distinct), _A_COMMIT):
-        due |= store.until_committed(partial(_keep, store, distinct[first : first + _A_COMMIT]))
+    for first in range(0, len(distinct), _PER_COMMIT):
+        due |= store.until_committed(partial(_keep, store, distinct[first : first + _PER_COMMIT]))
     return due
 
 
@@ -43,7 +43,7 @@ def _keep(store: Store, deadlines: Sequence[ReplyDeadline]) -> dict[str, datetim
 
 
 def drop_unflagged(store: Store, deadline_ids: Sequence[str]) -> None:
-    """For mail that was left to the agent at first, and that a rule has now put away."""
+    """Drops the deadlines of mail that a rule has now skipped or filed, unless it was flagged."""
     keys = [OpenDeadline.at(each) for each in dict.fromkeys(deadline_ids)]
     found = store.get_many(keys)
     for record in filter(None, (found[key] for key in keys)):
@@ -52,7 +52,7 @@ def drop_unflagged(store: Store, deadline_ids: Sequence[str]) -> None:
 
 
 def close(store: Store, record: OpenDeadline, replied_at: datetime | None, now: datetime) -> None:
-    """With no `replied_at`, it needed no reply and counts for nothing."""
+    """With no `replied_at`, the mail needed no reply and is left out of the sla snapshot."""
     deadline = record.deadline
     outcomes = (
         [ReplyOutcome.of(deadline, replied_at)]

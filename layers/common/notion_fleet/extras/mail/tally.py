@@ -12,7 +12,7 @@ from notion_fleet.runtime import Invocation
 def tally(
     invocation: Invocation, agent_id: str, by_rule: Mapping[str, bool], labels: Sequence[str]
 ) -> None:
-    """`by_rule` is by each mail's id. A mail counts once, as it was first routed."""
+    """`by_rule` says by mail id whether a rule decided. A mail counts once, as first routed."""
     store, today, now = invocation.store, invocation.today, invocation.now
     found = store.get_many([RoutingDay.at(today), RoutedMails.at(agent_id)])
     day = found[RoutingDay.at(today)] or RoutingDay(day=today)

@@ -8,7 +8,7 @@ _CLOCK_SLACK = timedelta(minutes=5)
 
 
 def past_time(invocation: Invocation, field: str, text: str | None) -> datetime:
-    """When something happened to a mail. Now, if that is not given or is in the future."""
+    """Reads a time that must be past. One that is absent or in the future gives now."""
     if text is None:
         return invocation.now
     instant = required_time(field, text, invocation.fleet.tz, invocation.warnings)

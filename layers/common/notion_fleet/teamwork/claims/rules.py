@@ -13,7 +13,7 @@ Outcome = Literal["going", "finished", "interrupted"]
 class ClaimingRun(Value):
     claimed_at: datetime
     started_at: datetime | None  # none if the run did not call start-agent-run
-    takes_over: bool = False  # from a run that was interrupted
+    takes_over: bool = False  # This run took the claim over from one that was interrupted.
 
     @classmethod
     def current(cls, start: Start | None, timeout: timedelta, now: datetime) -> "ClaimingRun":
@@ -21,7 +21,7 @@ class ClaimingRun(Value):
         return cls(claimed_at=now, started_at=start.last if start and is_running else None)
 
     def outcome(self, digests: Sequence[Run], timeout: timedelta, now: datetime) -> Outcome:
-        """`digests` are the first two after the claim, since a run can have an audit's too."""
+        """`digests` are the first two after the claim, since one may be an audit's."""
         deadline = (self.started_at or self.claimed_at) + timeout
         if digests and self._wrote(digests[0], deadline):
             parts = [digests[0], *(each for each in digests[1:] if each.concludes(digests[0]))]

@@ -24,7 +24,7 @@ from notion_fleet.teamwork.handoffs.settings import HandoffLimits
 from notion_fleet.teamwork.handoffs.unheard import keys_about, warning_about
 
 _REASON_KEPT = 4000
-_CLIENTS_KEPT = 10  # each is a job; for more, one run for all clients is the cheaper
+_CLIENTS_KEPT = 10  # Each client starts a job. Past this many, one run for all clients is cheaper.
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,8 @@ class HandedOff:
 
 
 def hand_off(invocation: Invocation, handoff: Handoff) -> HandedOff:
-    if handoff.is_urgent:  # first, since neither the caps nor Notion have a say in it
+    # The alert goes first, since neither the caps nor Notion may hold it back.
+    if handoff.is_urgent:
         _alert(invocation, handoff)
     match invocation.store.until_committed(lambda: _decide(invocation, handoff)):
         case HandedOff() as decided:

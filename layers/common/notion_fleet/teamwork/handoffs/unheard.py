@@ -1,4 +1,4 @@
-"""Whether a target will see its work, from a read that the caller makes anyway."""
+"""Warning of a target that will not see its handoff. The caller reads the records for this."""
 
 from notion_fleet.base.store.record import Found, Key
 from notion_fleet.monitor.runs.records import StoredRunSummary
@@ -11,7 +11,7 @@ def keys_about(invocation: Invocation, *targets: str) -> list[Key[StoredRunSumma
 
 
 def warning_about(invocation: Invocation, target: str, found: Found) -> str | None:
-    """`found` has the keys about it."""
+    """`found` must hold the records that `keys_about` names."""
     try:
         stored = next((found[key] for key in keys_about(invocation, target)), None)
     except Exception as error:  # another agent's fault must not cost the sender its write

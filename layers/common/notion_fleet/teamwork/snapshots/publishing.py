@@ -26,7 +26,7 @@ from notion_fleet.teamwork.snapshots.rules import (
 def publish_snapshot(
     invocation: Invocation, agent: Agent, name: str, status: StatusValue, data: JsonValue
 ) -> Outcome:
-    """Readers have it from the commit on. The same again on one day makes no second page."""
+    """Readers see the snapshot once it is committed. A repeat on the same day makes no new page."""
     content = fingerprint(status, json.dumps(data, sort_keys=True), invocation.today)
 
     def accept() -> Delivery | DeliveryRecord:
@@ -35,7 +35,7 @@ def publish_snapshot(
             invocation.clock.now(),
         )
         before = stored.snapshot if stored else None
-        # One whose owner has left the fleet passes to whoever publishes it next.
+        # A snapshot whose owner has left the fleet passes to whoever publishes it next.
         owner = invocation.fleet.by_id(before.owner_id) if before else None
         if owner and owner.id != agent.id:
             raise Forbidden(f"name: {quoted(name)} belongs to {owner.name}. Use another name.")
@@ -80,7 +80,7 @@ def read_snapshot(
 
 
 def _computed(invocation: Invocation, name: str) -> Snapshot | None:
-    """One that a capability works out from its own records, as of now."""
+    """Gives a snapshot that a capability computes from its own records, as of now."""
     for part in wiring.parts("computed_snapshots"):
         if name in part.SNAPSHOTS and (computed := part.SNAPSHOTS[name](invocation)):
             (owner_id, data), now = computed, invocation.now

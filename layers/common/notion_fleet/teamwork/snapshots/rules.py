@@ -36,7 +36,8 @@ class Snapshot(Value):
     latest: Publication
     data: JsonValue = None
     data_at: datetime | None = None  # none while every publication has failed
-    written_in: DigestDatabase | None = None  # the data
+    # This is the database of the agent that wrote the data.
+    written_in: DigestDatabase | None = None
 
     def after(self, publication: Publication, data: JsonValue, by: Agent) -> "Snapshot":
         if publication.status == "failed":

@@ -12,4 +12,4 @@ class Probe(Record):
 
     @property
     def expires_at(self) -> datetime:
-        return self.written_at  # in case removing it is what fails
+        return self.written_at  # It expires at once, in case deleting it is what fails.

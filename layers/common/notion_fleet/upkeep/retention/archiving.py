@@ -33,7 +33,7 @@ class Retention:
     _latest: dict[str, tuple[datetime | None, set[str]]] = field(default_factory=dict)
 
     def run(self) -> bool:
-        """Says whether it got to the end."""
+        """Archives what is old, and says whether it reached the end."""
         bookmark = Bookmark()
         if not self.dry_run:
             bookmark = self.invocation.store.get(bookmark.key) or bookmark
@@ -42,7 +42,7 @@ class Retention:
         if all(finished):
             bookmark.reached = {}
         if not self.dry_run:
-            with suppress(Conflict):  # another run has left its own
+            with suppress(Conflict):  # Another run has saved its own bookmark.
                 self.invocation.store.commit(bookmark)
         return all(finished)
 
@@ -84,7 +84,9 @@ class Retention:
         return newest is not None and row.created_at < newest and row.page.id not in relied_on
 
     def _find_latest(self, database: Database, agent: Agent) -> tuple[datetime | None, set[str]]:
-        """The time of Notion's newest digest, and the pages that the agent's state rests on."""
+        """Finds the time of Notion's newest digest, and the pages that the agent's state depends
+        on.
+        """
         rows = database.rows(TitleHasAny(agent.digest_types), newest_first=True)
         digests = (
             r for r in rows if self.invocation.fleet.author_of(r.title, agent.database) == agent

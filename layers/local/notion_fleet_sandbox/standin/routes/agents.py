@@ -50,7 +50,7 @@ def update(context: Context, agent_id: Field) -> Json:
         raise invalid("An agent that its credit limit paused cannot be changed this way.")
     reason = "disabled_from_api" if status == "disabled" else None
     agents.change(agent["id"], status=status, pause_reason=reason)
-    # As the SDK types the answer of the older route, agents/{id}/status. The product reads none.
+    # The reply has the SDK's type for the older route, agents/{id}/status. The product ignores it.
     shown = {key: agent[key] for key in ("status", "pause_reason", "last_edited_time")}
     return {"agent_id": agent["id"], **shown}
 

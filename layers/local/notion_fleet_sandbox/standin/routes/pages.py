@@ -63,7 +63,7 @@ def update(context: Context, page_id: Field) -> Json:
 
 
 def move(context: Context, page_id: Field) -> Json:
-    """It keeps its id, its content and its title. The old database's values stay behind."""
+    """Moves a page, which keeps its id, content and title but not its other values."""
     context.body.only("parent")
     page, parent = context.workspace.find(Page, page_id), _find_parent(context)
     require_editable(page)

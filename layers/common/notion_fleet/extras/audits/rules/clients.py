@@ -25,7 +25,7 @@ def telling_active(evidence: Evidence, source: Source) -> Need:
 
 
 def find_client(evidence: Evidence, name: str) -> Row | None:
-    """By name, id or link. None if the Clients database gives no way to tell."""
+    """Finds a client by name, id or link. Gives None if Clients is empty or was not fully read."""
     clients, page_id = evidence[CLIENTS], notion_id(name)
     found = [row for row in clients if row.page.id == page_id or fold(row.title) == fold(name)]
     if len(found) > 1:

@@ -46,7 +46,7 @@ def audit_digest(
 
 
 def listing(title: str, bullets: Sequence[Block], limit: int) -> list[Block]:
-    """A titled list that says when it was cut. Nothing, if it is empty."""
+    """Gives a titled list that says if it was shortened, or no blocks if it is empty."""
     if not bullets:
         return []
     more = [bullet(f"… and {len(bullets) - limit:,} more")] if bullets[limit:] else []
@@ -54,7 +54,7 @@ def listing(title: str, bullets: Sequence[Block], limit: int) -> list[Block]:
 
 
 def _caveats(report: Report) -> list[Flag]:
-    """First among the flags, since the morning briefing quotes only the first few."""
+    """Caveats lead the flagged items, since the morning briefing quotes only the first few."""
     doubts = [Flag(notice(report.doubts))] if report.doubts else []
     return [*doubts, *(Flag(f"Skipped {rule}: {reason}.") for rule, reason in report.skipped)]
 

@@ -18,7 +18,7 @@ _RELATIONS_SHOWN = 25
 
 
 class Recent(NamedTuple):
-    """At least the rows of the last `days`, by a date column, `created` or `edited`."""
+    """Selects at least the rows of the last `days`, by a date column, `created` or `edited`."""
 
     role: str
     days: int
@@ -26,10 +26,10 @@ class Recent(NamedTuple):
 
 @dataclass(frozen=True)
 class Source:
-    """One query: a database, and the columns to read.
+    """A database, and the columns to read from it.
 
-    `recent` and `only` each name rows to read, and with neither all are. They spare calls and no
-    more: rules still test each row, and know a source by its database and roles alone.
+    `recent` and `only` each select rows; with neither, all rows are read. They only save calls:
+    rules still test each row, and sources with the same database and roles are equal.
     """
 
     database: DatabaseName
@@ -38,15 +38,15 @@ class Source:
     only: IsOpen | IsSet | HasOption | None = field(default=None, compare=False)
 
     def some(self, *roles: str) -> "Need":
-        """For a rule that judges each row by itself, and so holds on any part of them."""
+        """Needs these columns, of any rows. It suits a rule that judges each row by itself."""
         return Need(self, roles, whole=False)
 
     def whole(self, *roles: str) -> "Need":
-        """For a rule that concludes from a total, or from what is not there."""
+        """Needs these columns of every row. It suits a rule that uses a total or an absence."""
         return Need(self, roles, whole=True)
 
     def option(self, role: str, *any_of: str) -> "Need":
-        """For a rule that looks for rows with one of these options."""
+        """Needs the column to have one of these options, or a rule would silently find nothing."""
         return Need(self, (role,), whole=False, options=any_of)
 
 
@@ -63,10 +63,11 @@ class Table:
     gap: str | None = None  # why these are not all the rows
     unusable: Mapping[str, str] = field(default_factory=dict)  # by role: why it cannot be read
     done_status: str | None = None  # the option that closes a row
-    unset: str | None = None  # says that the fleet has no such database
+    unset: str | None = None  # This message is set if the fleet has no such database.
     options: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by role, in our words
-    uncomputed: Mapping[str, str] = field(default_factory=dict)  # some of `unusable`
-    ran_out_of_time: bool = False  # which is then why there is a gap
+    # These are the unusable roles whose formula Notion did not compute.
+    uncomputed: Mapping[str, str] = field(default_factory=dict)
+    ran_out_of_time: bool = False  # If so, that is the cause of the gap.
 
     @property
     def is_unread(self) -> bool:
@@ -99,7 +100,7 @@ class Evidence:
         return any(table.ran_out_of_time for table in self.tables.values())
 
     def obstacle(self, *needs: Need) -> str | None:
-        """Why these needs are not met, as a clause."""
+        """Says, as a clause, why these needs are not met. Gives None if they are."""
         return next(filter(None, map(self._obstacle, needs)), None)
 
     def _obstacle(self, need: Need) -> str | None:

@@ -17,12 +17,17 @@ WORKER_NAME, SYNC_WORKER = "audit-github-items", "sync-github"
 class Sync(NamedTuple):
     failure: Failure | None = None
     doubt: str | None = None
-    data_time: datetime | None = None  # of the agent's own digest, if this rests on one
+    # This is the time of the syncing agent's digest, if one was used.
+    data_time: datetime | None = None
     is_own: bool = False  # sync-github has just done it
 
 
 def syncing_agent(fleet: Fleet) -> Agent | None:
-    """That of sync-github. Else the one that audits the items, is depended on, and on none."""
+    """Finds the agent that keeps GitHub Items up to date.
+
+    It is the agent of sync-github, or else an auditing agent that others depend on and that
+    depends on none.
+    """
     for agent in fleet.agents_with(SYNC_WORKER):
         return agent
     relied_on = {upstream.id for agent in fleet.agents for upstream in fleet.upstream_of(agent)}
@@ -31,24 +36,24 @@ def syncing_agent(fleet: Fleet) -> Agent | None:
 
 
 def as_reported(verdict: Verdict) -> Sync:
-    """From the syncing agent's latest digest. A failure that has grown stale is still one."""
+    """Judges the sync by the syncing agent's latest digest. A stale failure is still a failure."""
     if verdict.status == "failed" or (verdict.run and verdict.run.failure == "failed"):
         return Sync("failed", verdict.doubt)
     return Sync("partial" if verdict.doubt else None, verdict.doubt)
 
 
 def is_of_this_cycle(evidence: Evidence, agent: Agent, run: Run) -> bool:
-    """Whether it counts for the same slot as a digest written now would."""
+    """Says whether the run counts for the same slot as a digest written now would."""
     schedule = evidence.fleet.schedule_of(agent)
     return schedule.owed_after(run.data_time) == schedule.owed_after(evidence.now)
 
 
-def as_witnessed(
+def as_observed(
     evidence: Evidence, agent: Agent, own_run: Run | None, cycle_before: Run | None
 ) -> Sync:
-    """From what no audit can have written: the agent's own digest, or else new activity.
+    """Judges the sync by signs that an audit cannot produce: the agent's own digest, or new rows.
 
-    Nothing counts up to `cycle_before`, the last digest of an earlier cycle.
+    `cycle_before` is the last digest of an earlier cycle. Only later signs count.
     """
     hours = evidence.fleet.settings(EvidenceSettings).sync_silence_hours
     since, span = evidence.now - timedelta(hours=hours), f"in {hours:g} hours"

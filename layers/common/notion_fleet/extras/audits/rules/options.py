@@ -25,9 +25,9 @@ def why_unknown(
 
 
 def _is_bypassed(layout: Layout, role: str, wanted: Sequence[str], rows: Sequence[Row]) -> bool:
-    """`init` made the usual options, and whatever fills the rows uses only words of its own."""
+    """Says whether the usual options, which `init` made, are unused while the rows use others."""
     usual = layout.columns[role].options
-    if not usual or role == "category":  # any category is a fair one
+    if not usual or role == "category":  # Users choose their own categories.
         return False
     filled = [row for row in rows if row.text(role)]
     return bool(filled) and not any(

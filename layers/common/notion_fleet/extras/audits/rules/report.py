@@ -1,4 +1,4 @@
-"""What every audit concludes, and the rules that it gets there by."""
+"""An audit's report, and the running of its rules."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -19,10 +19,10 @@ from notion_fleet.notion.rows import Cells, Row
 
 _NAME_LENGTH = 100
 
-# A description, and the row that it is about.
+# A hit is a description and the row that it is about.
 Hit = tuple[str, Row | None]
 
-# A client's report, asked for alone or as part of a run for all; or the page that ends that run.
+# A client's report stands alone or is part of a run for all clients, which an overview ends.
 ReportRole = Literal["alone", "part", "overview"]
 
 
@@ -68,7 +68,7 @@ class Referral(NamedTuple):
 class Made(NamedTuple):
     """Changes that the worker made itself, before the audit."""
 
-    id: str  # the same when that run is tried again
+    id: str  # The id stays the same when the run is retried.
     first: Sequence[Finding]
     total: int
 
@@ -84,15 +84,17 @@ class Report:
     status_type: StatusType = "report"
     when_sound: StatusValue = "complete"
     details: Sequence[Block] = ()  # for the digest, below the summary
-    client: Row | None = None  # the one that it was narrowed to
-    client_not_found: str | None = None  # as the caller named it, if it could not be looked up
-    role: ReportRole | None = None  # none for an audit, whose page is laid out as a digest
-    links: Sequence[Block] = ()  # to pages that may be on their way, so no part of its outcome
+    client: Row | None = None  # This is set if the audit covered one client only.
+    # This is the caller's name for a client that could not be looked up.
+    client_not_found: str | None = None
+    role: ReportRole | None = None  # Only client reports have a role.
+    # Links are left out of the outcome, since their pages may still be queued.
+    links: Sequence[Block] = ()
     snapshot: SnapshotDraft | None = None
     changes: Sequence[Change] = ()
     made: Made | None = None
     referral: Referral | None = None
-    data_time: datetime | None = None  # when the rows were synced, if its digest vouches for that
+    data_time: datetime | None = None  # This is when the rows were synced, if that is known.
 
     @property
     def status(self) -> StatusValue:
@@ -103,7 +105,7 @@ class Report:
         return Counter(finding.rule for finding in self.findings)
 
     def listed_findings(self, limit: int) -> list[Finding]:
-        """The first few of every rule, so that a noisy rule cannot crowd out a rare one."""
+        """Takes the first few findings of every rule, so that a noisy rule hides no rare one."""
         seen: Counter[str] = Counter()
         turns = []
         for position, finding in enumerate(self.findings):
@@ -139,7 +141,7 @@ def failure_of(evidence: Evidence, main: Source) -> Failure | None:
 def drafted(
     name: str, evidence: Evidence, data: Callable[[Evidence], JsonValue], *needs: Need
 ) -> SnapshotDraft:
-    """A snapshot is as good as what it is made of, whatever became of the audit's rules."""
+    """A snapshot's status depends on the data that it needs, not on the audit's other rules."""
     if evidence.obstacle(*(need._replace(whole=False) for need in needs)):
         return SnapshotDraft(name, "failed")
     return SnapshotDraft(
@@ -158,5 +160,5 @@ def name_of(row: Row) -> str:
 
 
 def in_order(rows: Iterable[Row]) -> list[Row]:
-    """Notion's order can change between two reads, and a report must not."""
+    """Sorts rows, since Notion's order can change between two reads and a report must not."""
     return sorted(rows, key=lambda row: (row.created_at, row.title, row.page.id))

@@ -18,7 +18,7 @@ class Repos:
             self._by_name[fold(row.text("repo") or row.title)].append(row)
 
     def links_for(self, item: Row, role: str) -> list[str]:
-        """Its repo's relations. None, if two rows for that repo disagree."""
+        """Gives that relation of the item's repo. It is empty if two rows for the repo disagree."""
         name = fold(item.text("repo"))
         repos = self._by_name.get(name, []) if name else []
         agree = len({frozenset(repo.ids(role)) for repo in repos}) == 1
@@ -44,6 +44,6 @@ def updated_at(evidence: Evidence, item: Row) -> datetime | None:
 
 
 def idle_days(evidence: Evidence, item: Row) -> int:
-    """Zero if it has no date, which says nothing of its age."""
+    """An item with no date counts as not idle, since its age is unknown."""
     updated = updated_at(evidence, item)
     return max((evidence.now - updated).days, 0) if updated else 0

@@ -1,4 +1,4 @@
-"""Which piece of its agent's work an applied audit is, and what its run has come to so far."""
+"""Which run of its agent an applied audit belongs to, and that run's status so far."""
 
 from dataclasses import replace
 from datetime import datetime
@@ -17,7 +17,7 @@ _NAME_LENGTH = 100
 def as_run(
     report: Report, agent: Agent, summary: AgentRunSummary, owed: Slot | None, now: datetime
 ) -> Run:
-    """The run that it would be, before it has a digest."""
+    """Gives the run that this report will become once its digest is written."""
     client = _client_of(report, agent)
     scheduled_for = agent.worker_input.get("client")
     # A model may do its agent's work a client at a time. The schedule does it in one run.
@@ -41,8 +41,8 @@ def as_run(
     return run.but(digest_type=_digest_type(run, agent, summary, owed))
 
 
-def no_better_than_its_run(report: Report, run: Run, summary: AgentRunSummary) -> Report:
-    """Parts of one run take the worst status."""
+def with_worst_status_of_run(report: Report, run: Run, summary: AgentRunSummary) -> Report:
+    """Lowers the report's status to the worst among the parts of the same run."""
     started = summary.last_started_at
     kinds = {each.kind for each in summary.open_incidents if each.is_part_of(run, started)}
     if (
@@ -57,7 +57,7 @@ def no_better_than_its_run(report: Report, run: Run, summary: AgentRunSummary) -
 
 
 def _digest_type(run: Run, agent: Agent, summary: AgentRunSummary, owed: Slot | None) -> str:
-    """That of the digest that it follows, of the slot that it is for, or of what it makes up."""
+    """Takes the type of the digest before it, of the slot that it fills, or of a missed run."""
     latest = summary.latest
     is_soon = latest is not None and run.arrived_at - latest.arrived_at <= ONE_RUN_WITHIN
     follows = latest if is_soon and not (summary.start or owed) else None

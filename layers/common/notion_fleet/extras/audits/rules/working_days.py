@@ -13,7 +13,7 @@ WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", 
 
 def public_holidays(place: str) -> Container[date]:
     """`place` is a country's code, perhaps with a region's: US, or DE-BY."""
-    from holidays import country_holidays  # slow to import, and most fleets never need it
+    from holidays import country_holidays  # It is slow to import, and most fleets never need it.
 
     country, _, region = place.upper().partition("-")
     return country_holidays(country, subdiv=region or None)

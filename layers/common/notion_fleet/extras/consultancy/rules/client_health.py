@@ -49,7 +49,7 @@ class Scorecard:
 def audit(
     evidence: Evidence, dimensions: Mapping[DimensionName, Dimension]
 ) -> tuple[Report, list[Scorecard]]:
-    """The report, and the scorecards, worst first."""
+    """Gives the report and the scorecards, worst first."""
     obstacles: dict[str, str | None] = {
         "active_clients": evidence.obstacle(telling_active(evidence, CLIENTS)),
         **{name: dimension.obstacle for name, dimension in dimensions.items()},

@@ -26,7 +26,7 @@ from notion_fleet.notion.rows import HasOption, Row
 
 WORKER_NAME = "write-client-report"
 
-_DAYS = 7  # not "since Monday", which would leave every weekend out of a Friday's report
+_DAYS = 7  # Counting from Monday would leave every weekend out of a Friday's report.
 
 TASKS = Source("tasks", ("status", "client", "project"), Recent("edited", _DAYS))
 ENTRIES = Source("time_log", ("date", "hours", "client", "project"), Recent("date", _DAYS))
@@ -89,7 +89,7 @@ def active_clients(evidence: Evidence) -> list[Row]:
 
 
 def overview(evidence: Evidence, sync: Sync, parts: Sequence[Part]) -> Report:
-    """The digest of a run for every active client. It is no better than its worst report."""
+    """Sums up a run for every active client. Its status is that of its worst report."""
     whole, wanted = _as_far_as_read(evidence, sync, "Active clients"), len(active_clients(evidence))
     unknown = evidence.obstacle(telling_active(evidence, CLIENTS))
     is_short = len(parts) < wanted or any(is_failure(part.status) for part in parts)
@@ -109,7 +109,7 @@ def overview(evidence: Evidence, sync: Sync, parts: Sequence[Part]) -> Report:
 
 def _as_far_as_read(evidence: Evidence, sync: Sync, subject: str) -> Report:
     obstacles = {part: evidence.obstacle(need) for part, need in _NEEDS.items()}
-    # With no activity found, a failed sync leaves it open whether there was any.
+    # After a failed sync, finding no activity does not show that there was none.
     is_in_doubt = gaps_in(evidence) or sync.failure == "failed"
     return Report(
         scope=f"{subject}, {_first_day(evidence)} to {evidence.today}",

@@ -73,7 +73,7 @@ def snapshot(evidence: Evidence) -> SnapshotDraft:
 
 
 def documents(rows: Iterable[Row], fleet: Fleet) -> list[Row]:
-    """The rows that are not the fleet's own digests and snapshots."""
+    """Gives the rows of Docs other than the fleet's own digests and snapshots."""
     return [r for r in rows if not (is_snapshot_title(r.title) or fleet.author_of(r.title, "docs"))]
 
 

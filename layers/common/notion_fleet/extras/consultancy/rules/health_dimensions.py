@@ -69,7 +69,7 @@ def dimensions(
 
 
 def _sla(evidence: Evidence, verdict: SnapshotVerdict) -> Dimension:
-    if verdict.status == "not_found":  # a fleet need not have one, so nothing is amiss
+    if verdict.status == "not_found":  # The snapshot is optional, so its absence is no fault.
         return Dimension(lambda _: unavailable("no agent publishes an sla snapshot"))
     data = _trusted(SLA_SNAPSHOT, verdict, SlaSnapshot)
     if isinstance(data, str):
@@ -97,9 +97,9 @@ def _docs(evidence: Evidence, verdict: SnapshotVerdict) -> Dimension:
 
 
 def _trusted(name: str, verdict: SnapshotVerdict, shape: type[V]) -> V | str:
-    """The snapshot's data, or why it cannot be used."""
+    """Gives the snapshot's data, or the reason why it cannot be used."""
     if verdict.doubt or verdict.snapshot is None:
-        # The verdict's own words hold an age, which would make every run's report a new one.
+        # The verdict's text includes an age, which would make every report differ from the last.
         return f"the {name} snapshot is {verdict.status.replace('_', ' ')}"
     try:
         return shape.model_validate(verdict.snapshot.data)

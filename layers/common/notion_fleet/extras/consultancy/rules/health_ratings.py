@@ -105,7 +105,7 @@ def retainer_perception(
     tasks: Sequence[Row],
     items: Sequence[Row],
 ) -> Rating:
-    """What the client can see for its money."""
+    """Rates how much of the work the client can see."""
     if (client.number("retainer_hours") or 0) <= 0:
         return unavailable("it has no Retainer Hours")
     ages = ((evidence.today - day_of(each.created_at, evidence.zone)).days for each in reports)
@@ -125,7 +125,7 @@ def retainer_perception(
 
 
 def _by_misses(missed: int, of: int, poor_percent: float) -> Level:
-    """One miss is never poor, however few there were to miss."""
+    """Rates by the share missed. A single miss is never rated poor."""
     if missed == 0:
         return "good"
     return "poor" if missed > 1 and percent(missed, of) >= poor_percent else "fair"

@@ -36,7 +36,7 @@ def sources(*, home_only: bool) -> tuple[Source, ...]:
 
 
 def audit(evidence: Evidence, category: str | None, *, home_only: bool) -> tuple[Report, list[Row]]:
-    """The report, and the top tasks. A home task is one that is no client's."""
+    """Gives the report and the top tasks. A home task is one that belongs to no client."""
     tasks = [task for task in evidence[TASKS] if not task.is_done]
     if home_only:
         owners = clients_of(evidence)
@@ -51,7 +51,7 @@ def audit(evidence: Evidence, category: str | None, *, home_only: bool) -> tuple
     findings, skipped = check(evidence, [Rule("overdue", partial(_overdue, tasks), needs)])
 
     top = []
-    # Within one category there is nothing for the categories to rank.
+    # When one category is audited, categories play no part in the ranking.
     ranks = TASKS.option("category", *(() if category else thresholds(evidence).task_categories))
     if obstacle := evidence.obstacle(TASKS.whole("status", "due", "category"), _DONE, ranks):
         skipped.append(Skip("top_tasks", obstacle))
@@ -70,13 +70,13 @@ def audit(evidence: Evidence, category: str | None, *, home_only: bool) -> tuple
 
 
 def days_overdue(evidence: Evidence, task: Row) -> int:
-    """Zero until the day after it is due."""
+    """A task counts as overdue from the day after it is due."""
     due = task.day("due", evidence.zone, end=True)
     return max((evidence.today - due).days, 0) if due and not task.is_done else 0
 
 
 def is_finished(task: Row) -> bool:
-    """Notion's Complete group also holds the work that was called off."""
+    """Says whether the task was done. Notion's Complete group also holds cancelled work."""
     return task.is_done and not any(task.has("status", each) for each in _CALLED_OFF)
 
 

@@ -54,7 +54,7 @@ SNAPSHOT_SOURCES = (CLIENTS, ENTRIES, PROJECTS)
 
 @dataclass(frozen=True)
 class Period:
-    """What one audit answers for: this week, and whatever the audit before it could not see."""
+    """The days that one audit covers: this week, and any that the previous audit could not see."""
 
     first: date
     last: date
@@ -70,7 +70,7 @@ class Period:
 
     @property
     def read_from(self) -> date:
-        """Whole months, for their retainers."""
+        """Reading starts at the first of a month, since retainers are monthly."""
         last_month = self.last.replace(day=1) - timedelta(days=1)
         return min(self.first, last_month).replace(day=1)
 
@@ -95,7 +95,7 @@ def sources(period: Period) -> list[Source]:
 
 
 def is_read_whole(evidence: Evidence) -> bool:
-    """If not, the next audit answers for these days again."""
+    """Says whether the whole period was read. If not, the next audit covers it again."""
     tables = (evidence.tables[each] for each in SNAPSHOT_SOURCES)
     return not any(table.gap or table.uncomputed for table in tables)
 
@@ -122,13 +122,14 @@ def audit(evidence: Evidence, period: Period) -> Report:
 
 def snapshot(evidence: Evidence) -> SnapshotDraft:
     needs = [*_needs_of_client_hours(evidence), CLIENTS.whole()]
-    if "retainer_hours" in evidence.tables[CLIENTS].uncomputed:  # it would read as no retainer
+    # An uncomputed value would read as having no retainer.
+    if "retainer_hours" in evidence.tables[CLIENTS].uncomputed:
         needs.append(CLIENTS.whole("retainer_hours"))
     return drafted(SNAPSHOT, evidence, _snapshot_data, *needs)
 
 
 def percent(part: float, whole: float) -> float:
-    """Rounded, so that 5.6 of 7 hours is 80% and not a hair less."""
+    """Rounds, so that floating point does not put 5.6 of 7 hours just under 80%."""
     return round(100 * part / whole, 6)
 
 
@@ -146,7 +147,7 @@ def _retainers_nearly_used(evidence: Evidence) -> Iterator[Hit]:
 
 
 def _retainers_used_up(period: Period, evidence: Evidence) -> Iterator[Hit]:
-    """A month that is over counts for the clients whose hours in it are news."""
+    """A past month is checked only for clients that have new hours in it."""
     owners, with_news = clients_of(evidence), defaultdict[date, set[str]](set)
     for day, entry in _entries_of(period, evidence):
         with_news[day.replace(day=1)].update(owners(entry))
@@ -205,7 +206,8 @@ def _rules(evidence: Evidence, period: Period) -> list[Rule]:
 def _needs_of_client_hours(evidence: Evidence) -> list[Need]:
     needs = [ENTRIES.whole("date", "hours", "client")]
     if any(entry.ids("project") and not entry.ids("client") for entry in evidence[ENTRIES]):
-        needs.append(PROJECTS.whole("client"))  # or those entries would go uncounted
+        # Otherwise entries that name only a project would go uncounted.
+        needs.append(PROJECTS.whole("client"))
     return needs
 
 

@@ -33,7 +33,8 @@ def audit_tasks(request: Request, invocation: Invocation) -> Reply:
     category, home_only = request.category, audit.agent.is_personal
     evidence = audit.read(tasks.sources(home_only=home_only), main="tasks")
     table = evidence.tables[tasks.TASKS]
-    is_free_text = "category" not in table.options  # so nothing lists the right spellings
+    # A text column has no options to check the spelling against.
+    is_free_text = "category" not in table.options
     if category and is_free_text and not any(row.has("category", category) for row in table.rows):
         invocation.warn(f"category: no open task is in {quoted(category)}; check its spelling.")
     report, top = tasks.audit(evidence, category, home_only=home_only)

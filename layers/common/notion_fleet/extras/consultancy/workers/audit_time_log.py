@@ -35,13 +35,13 @@ def audit_time_log(request: RunRequest, invocation: Invocation) -> AuditReply:
             since=since,
             revision=last and last.revision,
         )
-        with suppress(Conflict):  # a rival has audited the same days
+        with suppress(Conflict):  # Another call has audited the same days.
             invocation.store.commit(record)
     return AuditReply.of(invocation, concluded)
 
 
 def _last_run(invocation: Invocation, agent: Agent, before: datetime) -> datetime | None:
-    """For an agent that has applied no audit, as when it writes its own digests."""
+    """Stands in for the last applied audit, for an agent that writes its own digests."""
     earlier = StoredRun.of(agent.id, before - time_log.LONGEST_PERIOD, before)
     runs = (each.run for each in invocation.store.query(earlier, newest_first=True, page_size=10))
     return next((run.data_time for run in runs if not run.failure), None)

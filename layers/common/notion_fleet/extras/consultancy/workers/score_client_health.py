@@ -8,7 +8,7 @@ from notion_fleet.extras.audits.audit import Audit, publish
 from notion_fleet.extras.audits.reading import with_share
 from notion_fleet.extras.audits.reply import AuditReply
 from notion_fleet.extras.audits.rules.report import name_of
-from notion_fleet.extras.audits.sync_status import witnessed_sync
+from notion_fleet.extras.audits.sync_status import observed_sync
 from notion_fleet.extras.consultancy.rules import client_health, docs, health_dimensions, time_log
 from notion_fleet.extras.consultancy.rules.client_health import Scorecard
 from notion_fleet.extras.consultancy.rules.health_dimensions import DimensionName
@@ -52,7 +52,8 @@ def score_client_health(request: Request, invocation: Invocation) -> Reply:
     work, with reasons. Applied, it writes Health Grade.
     """
     audit = Audit.begin(invocation, "score-client-health", request.agent_name, apply=request.apply)
-    is_agents_run = bool(invocation.caller or request.agent_name)  # as a scheduled one is
+    # A scheduled request names its agent too.
+    is_agents_run = bool(invocation.caller or request.agent_name)
     if is_agents_run if request.refresh_snapshots is None else request.refresh_snapshots:
         _refresh_snapshots(invocation, audit)
     evidence = audit.read(health_dimensions.SOURCES, main="clients")
@@ -60,14 +61,14 @@ def score_client_health(request: Request, invocation: Invocation) -> Reply:
         name: _read_as(invocation, audit.agent, name) for name in health_dimensions.SNAPSHOTS
     }
     dimensions = health_dimensions.dimensions(
-        evidence, snapshots, witnessed_sync(invocation, evidence)
+        evidence, snapshots, observed_sync(invocation, evidence)
     )
     report, cards = client_health.audit(evidence, dimensions)
     return Reply.of(invocation, audit.conclude(report), clients=list(map(_shown, cards)))
 
 
 def _refresh_snapshots(invocation: Invocation, audit: Audit) -> None:
-    """Each in its owner's name, with no digest: that agent has not run."""
+    """Publishes each snapshot in its owner's name. It writes no digest for that agent."""
     for name, sources, draft in (
         (time_log.WORKER_NAME, time_log.SNAPSHOT_SOURCES, time_log.snapshot),
         (docs.WORKER_NAME, docs.SOURCES, docs.snapshot),
@@ -80,7 +81,7 @@ def _refresh_snapshots(invocation: Invocation, audit: Audit) -> None:
 
 
 def _read_as(invocation: Invocation, agent: Agent, name: str) -> SnapshotVerdict:
-    """With the agent's rights even for the operator, since the data ends up in its digest."""
+    """Reads with the agent's rights even for the operator, since the data goes into its digest."""
     try:
         return read_snapshot(replace(invocation, caller=agent), name)
     except Forbidden:

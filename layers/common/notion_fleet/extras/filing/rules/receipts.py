@@ -53,8 +53,9 @@ class Purchase:
 
     @property
     def marks(self) -> list[str]:
-        """What it is found by, surest first. One mail can hold several purchases, and one order
-        can have several equal refunds.
+        """Gives the keys by which the purchase is looked up, the most reliable first.
+
+        One mail can hold several purchases, and one order can have several equal refunds.
         """
         mail, number, amount = self.mail_mark, self.number_mark, self.amount_mark
         marks = [
@@ -66,8 +67,9 @@ class Purchase:
 
     @property
     def likeness_mark(self) -> str | None:
-        """Shared with what may be the same, or may not: a second notice of a refund, or a mail
-        whose merchant was named in another way.
+        """Gives a key shared with possible duplicates, which are warned of and not merged.
+
+        Examples are a second notice of a refund, and a mail whose merchant was spelled differently.
         """
         if self.number_mark is None:
             return fingerprint("like a mail", self.mail_mark, self.amount_mark)
@@ -75,7 +77,7 @@ class Purchase:
         return refund if self._is_refund else None
 
     def repeats(self, filed: FiledCharge) -> bool:
-        """A shipping mail follows within days. A later one may be a renewal under one number."""
+        """Says whether this is the same charge. A mail many days later may be a renewal instead."""
         days = 1 if filed.mail_mark == self.mail_mark else _SHORTEST_RENEWAL_DAYS
         return filed.amount_mark == self.amount_mark and abs(self.day - filed.day).days < days
 
@@ -96,7 +98,7 @@ class Purchase:
         return bare(re.sub(_ENDINGS, "", fold(self.merchant))) or fold(self.merchant)
 
     def page(self, after: str | None, is_in_doubt: bool, like: PageRef | None) -> NewPage:
-        """A new page, unless the delivery `after` has one that is still there."""
+        """Adds to the page of the delivery `after` if that still exists, or makes a new one."""
         kind, merchant = "Refund" if self._is_refund else "Receipt", one_line(self.merchant)
         # What tells two equal purchases apart comes first, where the outbox looks for it.
         facts = {
@@ -126,7 +128,7 @@ class Purchase:
 
 
 def reference(sent: str | None) -> str | None:
-    """An order or confirmation number, to compare. None for what models send in place of none."""
+    """Normalises an order or confirmation number. A placeholder such as "N/A" gives None."""
     text = re.sub(r"^(?:order|confirmation)\b ?(?:number|no\b|id\b)?", "", fold(sent or ""))
     is_a_phrase = len(re.findall(r"[^\W_]+", text)) > 1 and not re.search(r"\d", text)
     return None if is_a_phrase or _NO_NUMBER.fullmatch(bare(text)) else bare(text)

@@ -17,7 +17,7 @@ Kind = Literal["new", "change", "change back", "change back or resend", "earlier
 
 
 class FiledBooking(Value):
-    """A booking without its words."""
+    """What is stored of a booking. Its text is only in Notion."""
 
     trip_id: str
     delivery_id: str
@@ -34,13 +34,13 @@ class FiledBooking(Value):
 
 @dataclass(frozen=True)
 class Line:
-    """What a booking that is no repeat adds to its dossier."""
+    """The line that a new or changed booking adds to its trip's page."""
 
     kind: Kind
     was: FiledBooking | None = None
 
     def opening(self, version: int) -> str:
-        """A version that returns is numbered, since the outbox knows a line by its words."""
+        """A version that recurs is numbered, since the outbox recognises a line by its text."""
         if self.was is None:
             return "Earlier version (not current): " if self.kind == "earlier version" else ""
         if self.kind == "change":
@@ -66,7 +66,7 @@ class Booking:
 
     @property
     def region(self) -> str:
-        """Its initial, on which TX and Texas agree, and Paris in Texas and in France do not."""
+        """Gives the region's initial: TX and Texas then agree, and Texas and France do not."""
         return _letters(self.destination.partition(",")[2].partition(",")[0])[:1]
 
     @property
@@ -89,8 +89,10 @@ class Booking:
         return self.is_version_of(filed) and not is_same_mail
 
     def judge(self, filed: Sequence[FiledBooking]) -> FiledBooking | Line:
-        """What it repeats, or else its line. Only the mails' times tell a late resend from a
-        change back. Without them it is a change back, since a line too many loses nothing.
+        """Gives the booking that this repeats, or else the line to add.
+
+        Only the mails' times can tell a late resend from a change back to an earlier version.
+        Without them it counts as a change, since an extra line loses nothing.
         """
         versions = list(filter(self.is_version_of, filed))
         same = [each for each in versions if each.content == self.content_mark]
@@ -109,7 +111,7 @@ class Booking:
         return Line("change back" if ours and theirs else "change back or resend", latest)
 
     def trips_among(self, filed: Sequence[FiledBooking]) -> list[str]:
-        """Those that it belongs to; first, the one that has its confirmation."""
+        """Gives the trips that this booking fits, starting with one that has its confirmation."""
         changed = filter(self.is_version_of, filed) if self.confirmation_mark else ()
         near = (each for each in filed if self.touches(each) and not self._is_elsewhere(each))
         return list(dict.fromkeys(each.trip_id for each in (*changed, *near)))
@@ -122,7 +124,7 @@ class Booking:
         return bool(self.region and filed.region and self.region != filed.region)
 
     def page(self, after: str | None, opening: str, others: list[PageRef]) -> NewPage:
-        """A new dossier, unless the delivery `after` has one that is still there."""
+        """Adds to the page of the delivery `after` if that still exists, or makes a new one."""
         number = f" [{one_line(self.confirmation or '')}]" if self.confirmation_mark else ""
         parts: list[str | Span] = [f"{opening}{_days(self)}{number}: {self.text}"]
         for other in others:

@@ -65,7 +65,7 @@ def add_to_trip(request: Request, invocation: Invocation) -> Reply:
 
 
 def _mail_time(invocation: Invocation, text: str | None) -> datetime | None:
-    """None unless it can order two mails of one day, since a guess could hide a change."""
+    """Gives the mail's time only if it is exact, since a guessed order could hide a change."""
     if text is None:
         return None
     zone = invocation.fleet.tz
@@ -80,7 +80,7 @@ def _mail_time(invocation: Invocation, text: str | None) -> datetime | None:
 def _accept(
     invocation: Invocation, agent: Agent, booking: Booking
 ) -> tuple[Delivery | DeliveryRecord, bool]:
-    """Also says whether it is a change."""
+    """Saves the booking, and also says whether it changes an earlier one."""
     place = invocation.store.get(PlaceBookings.at(booking.place_mark))
     place = place or PlaceBookings(place_mark=booking.place_mark, changed_on=invocation.today)
     kept = [each for each in place.bookings if invocation.today - each.filed_on < HISTORY]
@@ -142,7 +142,7 @@ def _accept(
 def _note_repeat(
     invocation: Invocation, place: PlaceBookings, booking: Booking, filed: FiledBooking
 ) -> None:
-    """A newer mail that confirms a version puts it ahead of any mail between the two."""
+    """Records the newer mail's time, so that a late, older mail cannot undo this version."""
     ours, theirs = booking.received_at, filed.received_at
     if filed.is_replaced:
         invocation.warn(_OUTDATED)

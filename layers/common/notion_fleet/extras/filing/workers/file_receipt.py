@@ -61,7 +61,7 @@ def file_receipt(request: Request, invocation: Invocation) -> Reply:
 def _accept(
     invocation: Invocation, agent: Agent, purchase: Purchase
 ) -> tuple[Delivery | DeliveryRecord, bool]:
-    """Also says whether the purchase had a page."""
+    """Saves the purchase, and also says whether it already had a page."""
     store, now, number = invocation.store, invocation.now, purchase.number_mark
     marks = list(filter(None, (*purchase.marks, purchase.likeness_mark)))
     found = store.get_many(map(ReceiptMark.at, marks))

@@ -128,7 +128,7 @@ def _unlinked(items: Sequence[Row]) -> Iterator[Hit]:
 
 
 def _idle(evidence: Evidence, items: Sequence[Row], at_least: int) -> list[tuple[int, Row]]:
-    """Longest first."""
+    """Gives the idle items with their days, the longest idle first."""
     aged = ((idle_days(evidence, item), item) for item in items)
     return sorted((each for each in aged if each[0] >= at_least), key=lambda each: -each[0])
 
@@ -158,7 +158,7 @@ def _referral(evidence: Evidence, agent: Agent, staleness: Staleness | None) -> 
 
 
 def _spot_checker(fleet: Fleet, agent: Agent) -> Agent | None:
-    """The agent downstream that audits the items. Personal and work stay apart."""
+    """Finds the downstream agent that audits the items and writes to the same database."""
     peers = (a for a in fleet.agents_with(WORKER_NAME) if a.database == agent.database)
     return next((a for a in peers if agent.id in (up.id for up in fleet.upstream_of(a))), None)
 

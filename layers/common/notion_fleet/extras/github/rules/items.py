@@ -11,16 +11,17 @@ from notion_fleet.base.value import Value
 from notion_fleet.notion.rows import Row
 
 GONE, TITLE = "Gone", "title"
-ROLES = ("type", "status", "repo", "url", "updated")  # with the title, all that the sync writes
+# The sync writes only these columns and the title.
+ROLES = ("type", "status", "repo", "url", "updated")
 
 _ADDRESS = re.compile(r"(?:https?://)?(?:www\.)?(.*?)(?:/(?:issues|pull)/(\d+))?/?", re.DOTALL)
 
 
 class Item(Value):
-    id: int  # a repo and an issue can have the same
+    id: int  # A repo and an issue can have the same id.
     repo_id: int
     number: int | None = None  # none for a repo
-    created_at: datetime | None = None  # likewise
+    created_at: datetime | None = None  # None for a repo
     title: str
     type: str
     status: str
@@ -30,12 +31,12 @@ class Item(Value):
 
     @property
     def identity(self) -> str:
-        """Its id, after its creation time, which is all that a transfer is sure to keep."""
+        """The key starts with the creation time, which is all that a transfer is sure to keep."""
         return f"{stamp(self.created_at) if self.created_at else 'repo'}#{self.id}"
 
     @property
     def origin(self) -> str:
-        """Tells it from another item that has had its URL. A transfer keeps it."""
+        """This tells apart two items that have had the same URL, and survives a transfer."""
         return stamp(self.created_at) if self.created_at else self.identity
 
     @property
@@ -51,9 +52,10 @@ class Item(Value):
         return {role: cell for role, cell in self.cells.items() if written.get(role) != cell}
 
     def shown_by(self, row: Row) -> dict[str, str]:
-        """Those of its cells that the row has already."""
+        """Gives the item's cells that the row already holds."""
         updated = row.time("updated", ZoneInfo("UTC"))
-        is_shelved = row.has("status", "Archived")  # by a person, as the audit suggests
+        # A person sets this status, as the audit suggests.
+        is_shelved = row.has("status", "Archived")
         holds = {
             TITLE: row.title == self.title,
             "type": row.has("type", self.type),
@@ -81,7 +83,7 @@ class Repo:
 
 
 def address(url: str) -> str:
-    """The same for each way of linking to one item. GitHub serves a PR under /issues/ too."""
+    """Normalises a link to an item. GitHub also serves a PR under /issues/."""
     match = _ADDRESS.fullmatch(url.strip().lower())
     assert match  # every part of the pattern is optional
     return f"{match[1]}#{match[2] or ''}"

@@ -60,7 +60,7 @@ class Outcome:
 
 
 def named(troubles: Mapping[str, str]) -> Sequence[str]:
-    """A phrase for each cause, with its repos."""
+    """Gives one phrase for each cause, naming its repos."""
     phrases = []
     for cause in sorted(set(troubles.values())):
         names = sorted(name for name, why in troubles.items() if why == cause)
@@ -72,7 +72,7 @@ def named(troubles: Mapping[str, str]) -> Sequence[str]:
 def with_sync(
     report: Report, outcome: Outcome, tally: Tally, run_id: str, *, applied: bool
 ) -> Report:
-    """The audit's report as the sync's."""
+    """Adds the outcome of the sync to the audit's report."""
     failures = (outcome.failure, report.failure)
     repos = f"{outcome.synced:,} of {counted(outcome.repos, 'repo')}"
     return replace(

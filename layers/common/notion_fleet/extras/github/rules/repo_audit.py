@@ -23,7 +23,7 @@ class RepoFacts:
 
 
 def idle_branches(branches: Mapping[str, datetime], now: datetime, days: int) -> dict[str, int]:
-    """Longest first."""
+    """Gives each idle branch with its days, the longest idle first."""
     oldest_first = sorted(branches.items(), key=lambda each: (each[1], each[0]))
     return {name: (now - at).days for name, at in oldest_first if (now - at).days >= days}
 
@@ -46,7 +46,7 @@ def with_repos(report: Report, repos: Sequence[RepoFacts], unlisted: str | None)
 
 
 def _vulnerabilities(repos: Sequence[RepoFacts]) -> Iterator[Finding]:
-    """Worst first."""
+    """Yields a finding for each repo with alerts, the worst first."""
     counts = [([(r.alerts or {}).get(each, 0) for each in SEVERITIES], r) for r in repos]
     for numbers, repo in sorted(counts, key=lambda each: each[0], reverse=True):
         if parts := [f"{n:,} {each}" for n, each in zip(numbers, SEVERITIES, strict=True) if n]:

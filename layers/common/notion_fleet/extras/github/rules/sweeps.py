@@ -14,7 +14,7 @@ _AT_LEAST_EVERY = timedelta(days=7)
 _ITEMS_A_CALL = 100
 
 
-class Place(Value):
+class RepoProgress(Value):
     """How far a repo has been synced."""
 
     id: int
@@ -28,7 +28,7 @@ class Place(Value):
     is_gone: bool = False  # it is settled that the repo was deleted or has left the owner
 
 
-def may_be_hidden(missing: Sequence[Place], seen: Iterable[Repo]) -> bool:
+def may_be_hidden(missing: Sequence[RepoProgress], seen: Iterable[Repo]) -> bool:
     """GitHub answers alike for a deleted repo and for one that the token has lost.
 
     People delete repos one at a time, whereas a token loses several, or all the private ones.
@@ -39,7 +39,7 @@ def may_be_hidden(missing: Sequence[Place], seen: Iterable[Repo]) -> bool:
 
 @dataclass(frozen=True)
 class Counts:
-    """Of the issues and PRs that have rows, by repo."""
+    """How many issues and PRs have rows, by repo."""
 
     present: Counter[int] = field(default_factory=Counter)
     open: Counter[int] = field(default_factory=Counter)
@@ -58,9 +58,9 @@ def miscount(repo: Repo, open_items: int) -> int:
 
 
 def to_sweep(
-    repos: Iterable[tuple[Repo, Place]], counts: Counts, began_at: datetime, spare_calls: int
+    repos: Iterable[tuple[Repo, RepoProgress]], counts: Counts, began_at: datetime, spare_calls: int
 ) -> Iterator[Repo]:
-    """Those that must be swept, and those that have waited longest while calls are spare."""
+    """Yields the repos that are due a sweep, then the longest unswept while calls are spare."""
     for repo, place in sorted(repos, key=lambda each: each[1].swept_at or each[1].known_since):
         calls = max(ceil(counts.present[repo.id] / _ITEMS_A_CALL), 1)
         if (

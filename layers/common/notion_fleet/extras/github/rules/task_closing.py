@@ -11,7 +11,7 @@ from notion_fleet.notion.rows import Cells, IsOpen, Row
 
 TASKS = Source("tasks", ("status",), only=IsOpen())
 
-_MERGES_KEPT = 20_000  # the newest, in well under DynamoDB's 400 KB
+_MERGES_KEPT = 20_000  # The newest are kept, which stays well under DynamoDB's 400 KB.
 
 
 def obstacle(evidence: Evidence) -> str | None:
@@ -39,7 +39,7 @@ def changes(evidence: Evidence, items: Sequence[Row], spent: Collection[str]) ->
 
 
 def spent_after(evidence: Evidence, spent: Collection[str], made: Sequence[Change]) -> list[str]:
-    """With the merges whose task this audit closes, or finds closed by whomever."""
+    """Gives `spent` plus the merges whose task this audit closes or finds already closed."""
     closing = {change.row.page.id for change in made if change.rule == CLOSE_TASK}
     still_open = {task.page.id for task in evidence[TASKS] if not task.is_done}
     saw_all = not evidence.obstacle(TASKS.whole())
@@ -51,7 +51,7 @@ def spent_after(evidence: Evidence, spent: Collection[str], made: Sequence[Chang
 
 
 def _merges(items: Sequence[Row]) -> Iterator[tuple[str, str, Row]]:
-    """A short id for each pair of a merged PR and a task, with the task's id and the PR."""
+    """Yields a short id, the task's id and the PR for each task of a merged PR."""
     for pr in _prs(items):
         for task_id in pr.ids("task") if pr.has("status", "Merged") else ():
             yield fingerprint(pr.page.id, task_id)[:12], task_id, pr

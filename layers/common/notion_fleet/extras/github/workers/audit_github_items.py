@@ -8,7 +8,7 @@ from notion_fleet.extras.audits.reply import ClientName
 from notion_fleet.extras.audits.rules.clients import CLIENTS, find_client, without_client
 from notion_fleet.extras.audits.rules.github_sync import WORKER_NAME, Sync, syncing_agent
 from notion_fleet.extras.audits.rules.repos import ITEMS, is_repo
-from notion_fleet.extras.audits.sync_status import reported_sync, witnessed_sync
+from notion_fleet.extras.audits.sync_status import observed_sync, reported_sync
 from notion_fleet.extras.github.inspection import inspect_repos
 from notion_fleet.extras.github.item_audit import ItemAudit, ItemsReply
 from notion_fleet.extras.github.rules import github_items
@@ -49,8 +49,8 @@ def audit_github_items(request: Request, invocation: Invocation) -> Reply:
     # Downstream agents take this digest for the sync's, so it must be no better than the sync.
     # With no digest to write, the notice is enough.
     if is_the_sync:
-        witnessed = witnessed_sync(invocation, evidence, this_cycle=request.apply)
-        sync = witnessed if request.apply else Sync(doubt=witnessed.doubt)
+        observed = observed_sync(invocation, evidence, this_cycle=request.apply)
+        sync = observed if request.apply else Sync(doubt=observed.doubt)
     items = ItemAudit.of(audit, evidence, client, sync)
     report, repos = items.report, []
     if is_the_sync and sync.failure and report.failure != "failed":

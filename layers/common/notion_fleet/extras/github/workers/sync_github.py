@@ -20,7 +20,7 @@ from notion_fleet.monitor.runs.long_runs import LongRun
 from notion_fleet.runtime import Invocation
 
 _SHARE_OF_A_REQUEST, _SHARE_OF_A_JOB = 0.5, 0.9
-_SECONDS_FOR_THE_AUDIT = 600  # a job that has less left hands it to the next
+_SECONDS_FOR_THE_AUDIT = 600  # A job with less time left hands the audit to the next job.
 _GOES_ON = "The sync goes on by itself, and writes the digest at its end. Do not send it again."
 
 

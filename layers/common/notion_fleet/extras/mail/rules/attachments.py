@@ -13,12 +13,12 @@ from notion_fleet.extras.mail.rules.headers import decoded
 from notion_fleet.extras.mail.settings import MailSettings
 
 _LONGEST_NAME = 1000  # an encoded name of 255 characters fits
-# Where a word ends in SignedContractV2 or ACMEInvoice, and where it ends anywhere else.
+# These find the ends of words: within SignedContractV2 or ACMEInvoice, and elsewhere.
 _WORD_BREAK = r"(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll})|(?<=\p{L})(?=\d)|[^\p{L}\p{M}\d]+"
 
 
 def file_name(attachment: object) -> str:
-    """Empty for a part with no name, such as an inline image or the mail's own body."""
+    """Gives "" for a part with no name, such as an inline image or the mail's own body."""
     if isinstance(attachment, dict):
         names = (value for key, value in attachment.items() if bare(key) in ("name", "filename"))
         attachment = next(filter(None, names), "")
@@ -37,13 +37,13 @@ def document_to_flag(
 
 
 def document_among(names: Iterable[str], settings: MailSettings) -> str | None:
-    # The word ends there, so "subcontract.pdf" is one and "CONTRACTOR.JPG" is not.
+    # The match must end a word: "subcontract.pdf" counts, and "CONTRACTOR.JPG" does not.
     endings = [_words(word + plural) for word in settings.document_words for plural in ("", "s")]
     wanted = [each for each in endings if each.strip()]
     return next((name for name in names if any(map(_words(name).__contains__, wanted))), None)
 
 
 def _words(text: str) -> str:
-    """In lower case, each followed by one space."""
+    """Gives the name's words in lower case, each followed by one space."""
     visible = regex.sub(r"\p{Cf}", "", unicodedata.normalize("NFKC", text))
     return "".join(f"{word} " for word in regex.split(_WORD_BREAK, visible) if word).casefold()

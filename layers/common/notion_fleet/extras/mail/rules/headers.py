@@ -14,7 +14,7 @@ _DMARC_SUBJECT = r"(?i)(?:\[[^\]]*\] ?)*Report Domain: ?\S+ Submitter: ?\S"
 
 
 def decoded(header: str) -> str:
-    """With its RFC 2047 words decoded, if they can be."""
+    """Decodes the header's RFC 2047 words, if they can be decoded."""
     with suppress(HeaderParseError, LookupError, ValueError):
         return str(make_header(decode_header(header)))
     return header
@@ -31,8 +31,9 @@ def from_header(sent: object) -> object:
 
 
 def sender_address(header: str) -> str | None:
-    """None unless it names exactly one. The display name is the sender's to choose, so it is
-    never decoded or searched.
+    """Gives the address in a From header, or None unless there is exactly one.
+
+    The sender chooses the display name freely, so it is never decoded or searched.
     """
     if len(header) > _LONGEST_HEADER:
         return None

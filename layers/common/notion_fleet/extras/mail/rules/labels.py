@@ -93,18 +93,18 @@ class LabelRules:
         return min(filter(None, rules), key=_strength, default=None)
 
     def sender_rule(self, address: str | None) -> LabelRow | None:
-        """The rule for the address, or else that for its very domain."""
+        """Finds the rule for the address, or else the rule for its exact domain."""
         keys = (address, address.rpartition("@")[2]) if address else ()
         return next(filter(None, (self._sender_rules.get(_sender_key(x)) for x in keys)), None)
 
     def row_for(self, label: str) -> LabelRow | None:
-        """Of several rows, the one on which a person has decided."""
+        """Finds the label's row. Of several, it prefers one that a person has decided on."""
         keys = (label_key(label), *self._private_keys(label))
         rows = (row for key in keys for row in self.by_key.get(key, ()))
         return min(rows, key=_decidedness, default=None)
 
     def nearly(self, label: str) -> LabelRow | None:
-        """The rule that a label without one looks like a variant of."""
+        """Finds a rule whose label is nearly this one, such as Receipts for Receipt."""
         matches = get_close_matches(bare(label), self._rules_by_bare, n=1, cutoff=_NEARLY)
         return self._rules_by_bare[matches[0]] if matches and bare(label) else None
 

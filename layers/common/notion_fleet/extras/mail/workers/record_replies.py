@@ -28,8 +28,8 @@ class SentReply(Input):
         return self
 
     def answers(self, deadline: ReplyDeadline, at: datetime, mail: ReplyDeadline | None) -> bool:
-        """A reply in a thread does not answer what arrived after it, or else after its `mail`."""
-        if self.no_reply_needed and self.id:  # said of this mail, and not of its thread
+        """A reply answers the mails of its thread up to its time or, with no time, up to `mail`."""
+        if self.no_reply_needed and self.id:  # That applies to this mail only, not to its thread.
             return deadline.is_named(self.id, None)
         until = at if self.replied_at else (mail.received_at if mail else None)
         is_earlier = until is None or deadline.received_at <= until

@@ -71,7 +71,7 @@ def claim_item(request: Request, invocation: Invocation) -> Reply:
 
 def _item(request: Request, invocation: Invocation) -> tuple[str, datetime]:
     if request.event is None:
-        # Words are a model's own spelling. An id is exact, since some differ only in case.
+        # A key in words is matched loosely. An id is matched exactly, since ids can differ in case.
         key = request.key or ""
         return fingerprint("key", fold(key) if " " in key else key), invocation.now
     # A wrong guess would grant one event to two agents.

@@ -19,7 +19,7 @@ class TaskAsked(Value):
 class Hop(Value):
     """One accepted handoff."""
 
-    id: str  # of its source, target, reason and item
+    id: str  # This is a fingerprint of its source, target, reason and item.
     source: str
     target: str
     at: datetime
@@ -61,7 +61,7 @@ def decide(
     trail = [h for h in by_item if h.at > since]
     today = [h for h in by_source if day_of(h.at, fleet.tz) == day_of(hop.at, fleet.tz)]
 
-    # The two logs are not read at one instant, so a twin may be in only one of them.
+    # The two logs are not read at one instant, so a duplicate may be in only one of them.
     if same := next((h for h in (*direction, *trail) if h.id == hop.id), None):
         return Repeat(same)
     if any((h.source, h.target) == (hop.source, hop.target) for h in trail):

@@ -8,11 +8,11 @@ from notion_fleet.base.times import show_short
 from notion_fleet.fleet.model import Agent, Fleet
 from notion_fleet.monitor.runs.rules.summary import Pause
 
-_NEARLY = 0.75  # by difflib: a slip or two in a name, but not another name
+_NEARLY = 0.75  # This difflib ratio allows a typo or two, but not another name.
 
 
 def why_unheard(target: str, pause: Pause | None, fleet: Fleet, now: datetime) -> str | None:
-    """`pause` is the target's, if one is in force."""
+    """Says why no agent will see the handoff now. `pause` is the target's, if one is in force."""
     if agent := fleet.find(target):
         stops = []
         if fleet.is_suspended(agent, now):
@@ -32,7 +32,7 @@ def why_unheard(target: str, pause: Pause | None, fleet: Fleet, now: datetime) -
 
 
 def _probably_meant(target: str, fleet: Fleet) -> Agent | None:
-    """By a misspelling of what it is known by, or by some words of that, or by that and more."""
+    """Finds the agent whose name, alias or digest type is misspelled, shortened or extended."""
     known = {name: a for a in fleet.agents for name in (*a.digest_types, *a.aliases, a.name)}
     sent = _words(target)
     overlapping = [n for n in known if sent and (sent <= _words(n) or _words(n) <= sent)]

@@ -22,7 +22,7 @@ class Reply(Answer):
 @worker(for_agents=False)
 def check_access(request: Request, invocation: Invocation) -> Reply:
     """Commit a transaction, undo it, and call Notion, all with a function's own rights."""
-    # Two partitions, as in a digest's transaction, since that is what a role may get wrong.
+    # The probe spans two partitions, as a digest does, since a role can get that wrong.
     probes = [Probe(id=uuid.uuid4().hex, written_at=invocation.now) for _ in range(2)]
     invocation.store.commit(*probes)
     invocation.store.commit(delete=probes)
