@@ -22,6 +22,7 @@ from notion_fleet.base.errors import (
 )
 from notion_fleet.base.observability import failure_details
 from notion_fleet.base.platform import AwsPlatform, Platform
+from notion_fleet.base.proxy import EnvironmentTransport
 from notion_fleet.base.store.table import Store
 from notion_fleet.base.text import quoted
 from notion_fleet.base.times import day_of
@@ -49,7 +50,7 @@ class Runtime:
 
     platform: Platform = field(default_factory=AwsPlatform)
     transport: Callable[[], httpx.BaseTransport] = field(
-        default_factory=lambda: cache(httpx.HTTPTransport)
+        default_factory=lambda: cache(EnvironmentTransport)
     )
     clock: Clock = field(default_factory=Clock)
     log: Logger = field(default_factory=lambda: Logger(service="notion-fleet"))

@@ -6,13 +6,13 @@ from dataclasses import asdict
 from functools import cache
 from typing import Annotated
 
-import httpx
 import typer
 from rich.progress import track
 
 from notion_fleet.base.checks import DoctorOptions
 from notion_fleet.base.clock import Clock, Deadline
 from notion_fleet.base.errors import NotSetUp
+from notion_fleet.base.proxy import EnvironmentTransport
 from notion_fleet.base.text import counted, one_line, quoted
 from notion_fleet.base.times import HISTORY
 from notion_fleet.intake.notion_agents.api import TOKEN as AGENTS_TOKEN
@@ -114,7 +114,7 @@ def _with_token_from(variable: str, target: Target) -> NotionApi | None:
         raise NotSetUp(f"{variable} holds more than a token. Copy it again.")
     url = os.environ.get("NOTION_BASE_URL", NOTION_URL)
     deadline = Deadline.after(_SECONDS_FOR_INIT, Clock())
-    return NotionApi(url, lambda: token, cache(httpx.HTTPTransport), deadline)
+    return NotionApi(url, lambda: token, cache(EnvironmentTransport), deadline)
 
 
 @app.command()

@@ -8,6 +8,7 @@ from functools import cache
 import httpx
 
 from notion_fleet.base.clock import Clock
+from notion_fleet.base.proxy import EnvironmentTransport
 from notion_fleet.fleet.model import Agent
 from notion_fleet.intake.pages.ingest import ingest, known_pages
 from notion_fleet.notion.layouts import DigestDatabase
@@ -20,7 +21,7 @@ _SECONDS_FOR_A_PAGE = 300  # enough to sit out a long Retry-After
 _SECONDS_FOR_A_LIST = 3600
 
 
-class _Paced(httpx.HTTPTransport):
+class _Paced(EnvironmentTransport):
     def __init__(self, clock: Clock) -> None:
         super().__init__()
         self._clock, self._next_at = clock, 0.0
