@@ -1,5 +1,6 @@
 import pytest
 
+from notion_fleet.base.platform import AlertTopic
 from tests.support.receivers import SECRET_PATH, receiver
 
 __all__ = ["receiver"]
@@ -50,3 +51,21 @@ def test_an_address_that_will_not_do_is_refused_and_not_repeated(cli, kind, url)
 
     assert (ran.code, "s3cr3t" in ran.out + ran.err) == (2, False)
     assert "https" in ran.err or "The kind comes first" in ran.err
+
+
+def test_agents_that_are_left_with_no_channel_are_named(box, cli, receiver, monkeypatch):
+    monkeypatch.setattr(AlertTopic, "subscribers", lambda _: {})
+    box.apply("\n".join(f'[[agents]]\nname = "{name}"' for name in ("Backup", "Scout", "Sync")))
+
+    added = cli("channels", "add", "slack", receiver().url, "--agent", "backup", "--agent", "Sync")
+
+    for ran in (added, cli("channels", "list"), cli("doctor", "--no-alert")):
+        assert "No channel gets alerts about Scout." in ran.out
+    assert cli("channels", "list", "--json").json["channels"][1]["agents"] == ["Backup", "Sync"]
+    assert "Alerts reach nobody" in cli("channels", "remove", "slack").out
+
+
+def test_plain_http_on_the_lan_takes_a_flag(cli):
+    add = ("channels", "add", "ntfy", "http://nas.home.arpa/alerts")
+
+    assert (cli(*add).code, cli(*add, "--allow-http").code) == (2, 0)

@@ -7,8 +7,9 @@ import typer
 
 from notion_fleet.base.errors import InvalidRequest
 from notion_fleet.base.text import counted
-from notion_fleet.monitor.channels.channel import Channel, HttpChannel, all_channels, failures
+from notion_fleet.monitor.channels.channel import Channel, all_channels, failures
 from notion_fleet.monitor.channels.managing import add_channel, remove_channel, try_channel
+from notion_fleet.monitor.channels.reach import left_out_warning
 from notion_fleet.monitor.channels.records import ChannelFailure
 from notion_fleet.monitor.channels.rules.formats import KINDS
 from notion_fleet.runtime import Invocation
@@ -29,19 +30,28 @@ def add(
     kind: Annotated[str, typer.Argument(help=", ".join(KINDS))],
     address: Annotated[str, typer.Argument(help="Its URL, or - to read it from standard input.")],
     label: Annotated[str, typer.Option(help="A note for the list.")] = "",
+    agent: Annotated[
+        list[str] | None, typer.Option(help="Send it no other agent's alerts. Repeatable.")
+    ] = None,
+    allow_http: Annotated[
+        bool, typer.Option("--allow-http", help="Send unencrypted to a host on your LAN.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Add a channel. A webhook's signing secret is shown once."""
     url = sys.stdin.readline() if address == "-" else address
-    added = add_channel(_begin(target), kind, url, label)
+    invocation = _begin(target)
+    added = add_channel(invocation, kind, url, label, agents=agent or (), allow_http=allow_http)
     kind, secret = added.address.kind, added.address.signing_secret
     if as_json:
-        return print_json({"id": added.id, "kind": kind, "signing_secret": secret})
+        return print_json(
+            {"id": added.id, "kind": kind, "signing_secret": secret, **_warnings(invocation)}
+        )
     say(f"Added {kind} channel {added.id}. `notion-fleet channels test {added.id}` tries it.")
     if secret:
         say("Its signing secret, shown only now:")
         print(secret, flush=True)
-    return None
+    return _say_who_is_left_out(invocation)
 
 
 @app.command("list")
@@ -50,14 +60,15 @@ def list_(target: Target, as_json: AsJson = False) -> None:
     """List the channels, and what is wrong with any."""
     invocation = _begin(target)
     failed = failures(invocation)
-    shown = [_shown(each, failed.get(each.id)) for each in all_channels(invocation)]
+    shown = [_shown(invocation, each, failed.get(each.id)) for each in all_channels(invocation)]
     if as_json:
-        return print_json({"channels": shown})
-    return print_table(
-        ("Id", "Kind", "Label", "Failing"),
-        ((each["id"], each["kind"], each["label"], each["cause"]) for each in shown),
+        return print_json({"channels": shown, **_warnings(invocation)})
+    print_table(
+        ("Id", "Kind", "Label", "Agents", "Failing"),
+        ((e["id"], e["kind"], e["label"], ", ".join(e["agents"]), e["cause"]) for e in shown),
         empty="No channels yet.",
     )
+    return _say_who_is_left_out(invocation)
 
 
 @app.command("test")
@@ -85,16 +96,28 @@ def try_(
 def remove(
     target: Target, channel: Annotated[str, typer.Argument(help=_WHICH)], as_json: AsJson = False
 ) -> None:
-    """Remove a channel. If it is the last, its waiting alerts are kept for the next."""
+    """Remove a channel. Waiting alerts that no other channel takes are kept for the next."""
     invocation = _begin(target)
     meant, *others = _matching(invocation, channel)
     if others:
         raise InvalidRequest(f"There is more than one {meant.kind} channel. Name it by its id.")
     kept = remove_channel(invocation, meant)
     if as_json:
-        return print_json({"id": meant.id, "kind": meant.kind, "alerts_kept": kept})
+        return print_json(
+            {"id": meant.id, "kind": meant.kind, "alerts_kept": kept, **_warnings(invocation)}
+        )
     waited = f" A channel that you add this week gets its {counted(kept, 'waiting alert')}."
-    return say(f"Removed {meant.kind} channel {meant.id}.{waited * bool(kept)}")
+    say(f"Removed {meant.kind} channel {meant.id}.{waited * bool(kept)}")
+    return _say_who_is_left_out(invocation)
+
+
+def _say_who_is_left_out(invocation: Invocation) -> None:
+    if warning := left_out_warning(invocation):
+        say(warning)
+
+
+def _warnings(invocation: Invocation) -> Json:
+    return {"warnings": [warning]} if (warning := left_out_warning(invocation)) else {}
 
 
 def _begin(target: Target) -> Invocation:
@@ -108,11 +131,12 @@ def _matching(invocation: Invocation, name: str | None) -> list[Channel]:
     raise InvalidRequest("There is no such channel. `notion-fleet channels list` shows their ids.")
 
 
-def _shown(channel: Channel, failure: ChannelFailure | None) -> Json:
+def _shown(invocation: Invocation, channel: Channel, failure: ChannelFailure | None) -> Json:
     return {
         "id": channel.id,
         "kind": channel.kind,
-        "label": channel.stored.label if isinstance(channel, HttpChannel) else "",
+        "label": channel.label,
+        "agents": [invocation.fleet.name_of(each) for each in channel.agent_ids],
         "failing_since": failure and failure.since,
         "cause": failure and failure.cause,
     }

@@ -1,3 +1,5 @@
+"""What `doctor` says of the alert channels."""
+
 from collections.abc import Iterator
 from typing import Literal
 
@@ -12,6 +14,7 @@ from notion_fleet.monitor.channels.channel import (
     name_of,
 )
 from notion_fleet.monitor.channels.managing import try_channel
+from notion_fleet.monitor.channels.reach import left_out_warning
 from notion_fleet.runtime import Invocation
 
 _ADD_ONE = "Add a channel with `notion-fleet channels add`"
@@ -36,6 +39,8 @@ def _alerts(invocation: Invocation, options: DoctorOptions) -> Iterator[CheckRes
         yield CheckResult("warning", "Alerts go only to the server's log.", f"{_ADD_ONE}.")
     for each in (each for each in channels if each is not email):
         yield _channel(invocation, options, each, f"{each.kind} channel {each.id}")
+    if has_another and (warning := left_out_warning(invocation)):
+        yield CheckResult("warning", warning, f"{_ADD_ONE}.")
 
 
 def _channel(

@@ -1,1 +1,1 @@
-"""Getting alerts to the operator: by email, Slack, Discord, ntfy or a webhook."""
+"""Getting alerts to the operator: by email, Slack, Discord, ntfy, a webhook or Apprise."""

@@ -13,6 +13,7 @@ import httpx
 from notion_fleet.base.aws import is_invalid_parameter
 from notion_fleet.base.platform import AlertTopic
 from notion_fleet.base.store.table import Conflict
+from notion_fleet.monitor.channels.failure import NotSent, not_reached, without_address
 from notion_fleet.monitor.channels.records import ChannelFailure, QueuedAlert, StoredChannel
 from notion_fleet.monitor.channels.rules.formats import Call, calls_for, heartbeat
 from notion_fleet.monitor.channels.timed_request import send_within
@@ -21,17 +22,9 @@ from notion_fleet.runtime import Invocation, Runtime
 EMAIL = "email"
 
 _LONGEST_PAUSE = timedelta(hours=1)
-_BROKEN_AFTER = timedelta(minutes=14)  # the fourth health check
+_BROKEN_AFTER = timedelta(minutes=14)  # This is the fourth health check.
 
-Part = Callable[[float], None]  # sends one message within that many seconds, or raises NotSent
-
-
-class NotSent(Exception):
-    def __init__(self, cause: str, status: int = 0, retry_after: float = 0) -> None:
-        super().__init__(cause)
-        self.retry_after = retry_after
-        self.is_final = status in (404, 410)
-        self.is_about_the_alert = status in (400, 413, 422)
+Part = Callable[[float], None]  # It sends one message in that many seconds, or raises NotSent.
 
 
 class Channel(Protocol):
@@ -41,6 +34,14 @@ class Channel(Protocol):
     @property
     def kind(self) -> str: ...
 
+    @property
+    def label(self) -> str: ...
+
+    @property
+    def agent_ids(self) -> tuple[str, ...]: ...
+
+    def takes(self, agent_id: str | None) -> bool: ...
+
     def parts(self, queued: QueuedAlert) -> list[Part]: ...
 
 
@@ -49,6 +50,11 @@ class Email:
     topic: AlertTopic
     id: str = EMAIL
     kind: str = EMAIL
+    label: str = ""
+    agent_ids: tuple[str, ...] = ()
+
+    def takes(self, agent_id: str | None) -> bool:
+        return True
 
     def parts(self, queued: QueuedAlert) -> list[Part]:
         def publish(_: float) -> None:
@@ -62,7 +68,7 @@ class Email:
 
 
 @dataclass(frozen=True)
-class HttpChannel:
+class _Added:
     runtime: Runtime
     stored: StoredChannel
 
@@ -74,6 +80,26 @@ class HttpChannel:
     def kind(self) -> str:
         return self.stored.address.kind
 
+    @property
+    def label(self) -> str:
+        return self.stored.label
+
+    @property
+    def agent_ids(self) -> tuple[str, ...]:
+        return self.stored.agent_ids
+
+    def takes(self, agent_id: str | None) -> bool:
+        return self.stored.takes(agent_id)
+
+
+class AppriseChannel(_Added):
+    def parts(self, queued: QueuedAlert) -> list[Part]:
+        from notion_fleet.monitor.channels import through_apprise
+
+        return through_apprise.parts(self.stored.address.url, queued.alert)
+
+
+class HttpChannel(_Added):
     def parts(self, queued: QueuedAlert) -> list[Part]:
         now = self.runtime.clock.now()
         calls = calls_for(self.stored.address, queued.alert, queued.id, queued.raised_at, now)
@@ -90,20 +116,23 @@ class HttpChannel:
             headers={"User-Agent": "notion-fleet", **call.headers},
         )
         try:
-            response = send_within(seconds, self.runtime.transport(), request)
+            response, words = send_within(seconds, self.runtime.transport(), request)
         except (TimeoutError, httpx.TimeoutException):
             raise NotSent("It did not answer in time.") from None
-        except Exception as error:  # its message may quote the address
-            raise NotSent(f"It could not be reached ({type(error).__name__}).") from None
+        except Exception as error:
+            raise not_reached(error, self.stored.address.url) from None
         if not response.is_success:
-            status = response.status_code
-            raise NotSent(f"It answered {status}.", status, _retry_after(response))
+            status, detail = response.status_code, without_address(words, self.stored.address.url)
+            raise NotSent(f"It answered {status}.", status, _retry_after(response), detail)
 
 
 def all_channels(invocation: Invocation) -> list[Channel]:
-    topic, stored = invocation.runtime.platform.alert_topic, StoredChannel.all()
-    added = (HttpChannel(invocation.runtime, each) for each in invocation.store.query(stored))
-    return [*([Email(topic)] if topic else []), *added]
+    topic = invocation.runtime.platform.alert_topic
+    channels: list[Channel] = [Email(topic)] if topic else []
+    for stored in invocation.store.query(StoredChannel.all()):
+        kind = AppriseChannel if stored.address.kind == "apprise" else HttpChannel
+        channels.append(kind(invocation.runtime, stored))
+    return channels
 
 
 def name_of(channel: Channel) -> str:
@@ -128,7 +157,7 @@ def note_outcome(
     invocation: Invocation, channel: Channel, before: ChannelFailure | None, error: NotSent | None
 ) -> None:
     now = invocation.clock.now()
-    with suppress(Conflict):  # another sender has noted its own, which is as recent
+    with suppress(Conflict):  # Another sender has noted its own, which is as recent.
         if error:
             asked = timedelta(seconds=min(error.retry_after, _LONGEST_PAUSE.total_seconds()))
             failure = ChannelFailure(

@@ -1,39 +1,57 @@
 """The channels, and the alerts on their way to them."""
 
 import uuid
+from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 from typing import Self
 
 from pydantic import Field
 
 from notion_fleet.base.store.record import Range, Record
-from notion_fleet.monitor.channels.rules.alert import Alert
+from notion_fleet.monitor.channels.rules.alert import Alert, News
+from notion_fleet.monitor.channels.rules.backlog import Backlog
 from notion_fleet.monitor.channels.rules.formats import Address
 from notion_fleet.monitor.channels.rules.urgent import UrgentItems
 
-NEXT_CHANNEL = "next"  # the queue of whichever channel is added next
+NEXT_CHANNEL = "next"  # This queue is for whichever channel is added next.
+CLAIM = timedelta(minutes=1)  # No sender goes on for so long.
+AT_ONCE = 20  # Alerts can be long, so a transaction holds no more than this.
 
 _KEPT_FOR_THE_NEXT = timedelta(days=7)
 
 
 class StoredChannel(Record):
-    """Only the command writes this partition, and only functions that send may read it."""
+    """Only the operator writes this partition, and only functions that send may read it."""
 
     pk, sk = "CHANNELS", "{id}"
     id: str
     address: Address
     label: str = ""
     added_at: datetime
+    agent_ids: tuple[str, ...] = ()  # If there are any, it gets no other agent's news.
+
+    def takes(self, agent_id: str | None) -> bool:
+        """Whether it gets news about that agent. None stands for the fleet as a whole."""
+        is_for_it = not self.agent_ids or agent_id is None or agent_id in self.agent_ids
+        return is_for_it and self.address.kind != "heartbeat"
+
+
+class Reach(Record):
+    """Whether alerts have anywhere to go, for the functions that may not read the channels."""
+
+    pk = "REACH"
+    by_channel: bool = False
+    by_email: bool = False
 
 
 class ChannelFailure(Record):
-    """There while the last attempt on a channel has failed."""
+    """It exists for as long as the last attempt on a channel has failed."""
 
     pk, sk = "CHANNEL-FAILURES", "{channel_id}"
     channel_id: str
     since: datetime
-    cause: str  # in our own words, since a library's or a server's may quote the address
-    is_final: bool = False  # the service says that the address is gone
+    cause: str  # These are our own words, since a server's may quote the address.
+    is_final: bool = False  # The service says that the address is gone.
     not_before: datetime
 
 
@@ -43,14 +61,20 @@ class UnsentAlert(Record):
     pk, sk = "ALERTS", "{raised_at}{id}"
     alert: Alert
     raised_at: datetime
-    id: str = ""  # an earlier release gave it none
-    delivery_id: str | None = None  # of the page to link to, once Notion has it
+    id: str = ""  # An earlier release gave it none.
+    delivery_id: str | None = None  # The alert links to this delivery's page, if Notion has it.
     links_personal_page: bool = False
     claimed_until: datetime | None = None
 
     @classmethod
     def of(cls, alert: Alert, now: datetime) -> Self:
         return cls(alert=alert, raised_at=now, id=uuid.uuid4().hex)
+
+    @classmethod
+    def all_of(cls, news: Sequence[News], now: datetime, *, is_urgent: bool = False) -> list[Self]:
+        """For news that may be too long for one alert. Their ids keep them in order."""
+        alerts, common = Alert.several(news, is_urgent=is_urgent), uuid.uuid4().hex[:28]
+        return [cls(alert=a, raised_at=now, id=f"{common}{n:04x}") for n, a in enumerate(alerts)]
 
 
 class QueuedAlert(Record):
@@ -65,23 +89,31 @@ class QueuedAlert(Record):
     alert: Alert
     raised_at: datetime
     parts_sent: int = 0
-    refusals: int = 0  # of its content
-    kept_until: datetime | None = None  # only while it waits for a channel to be added
+    refusals: int = 0  # This counts how often the service has objected to its content.
+    backlog: Backlog | None = None  # It has one if several alerts were folded into it.
+    kept_until: datetime | None = None  # It has one while it waits for a channel to be added.
     claimed_until: datetime | None = None
 
     @classmethod
     def of(cls, channel_id: str) -> Range[Self]:
         return Range(cls, f"ALERTS#{channel_id}")
 
-    def copy_for(self, channel_id: str) -> "QueuedAlert":
-        return QueuedAlert(
-            channel_id=channel_id, id=self.id, alert=self.alert, raised_at=self.raised_at
-        )
+    def is_claimed(self, now: datetime) -> bool:
+        return self.claimed_until is not None and now < self.claimed_until
 
-    def kept_for_the_next(self, now: datetime) -> "QueuedAlert":
-        """For a fleet that has no channel to give it to."""
-        kept = self.copy_for(NEXT_CHANNEL)
-        kept.kept_until = now + _KEPT_FOR_THE_NEXT
+    def copy_for(self, channel_id: str, takes: Callable[[str | None], bool]) -> list["QueuedAlert"]:
+        """One copy with the news that the channel takes, or none if it takes none of it."""
+        alert = self.alert.only(takes)
+        same = {"id": self.id, "raised_at": self.raised_at, "backlog": self.backlog}
+        return [QueuedAlert(channel_id=channel_id, alert=alert, **same)] if alert else []
+
+    def kept_for_the_next(
+        self, channels: Sequence[Callable[[str | None], bool]], now: datetime
+    ) -> list["QueuedAlert"]:
+        """One copy with the news that none of the channels takes, if there is such news."""
+        kept = self.copy_for(NEXT_CHANNEL, lambda id_: not any(takes(id_) for takes in channels))
+        for each in kept:
+            each.kept_until = self.kept_until or now + _KEPT_FOR_THE_NEXT
         return kept
 
     @property
@@ -95,6 +127,6 @@ class UrgentLog(Record):
     pk, sk = "URGENT", "{agent_id}"
     agent_id: str
     times: tuple[datetime, ...] = ()
-    seen: dict[str, datetime] = Field(default_factory=dict)  # so that a resend is no new item
-    held: UrgentItems | None = None  # for the next health check
-    is_personal: bool = False  # of the page that `held` links to
+    seen: dict[str, datetime] = Field(default_factory=dict)  # By these, a resend is no new item.
+    held: UrgentItems | None = None  # The next health check sends these.
+    is_personal: bool = False  # The page that its items link to is personal.

@@ -1,13 +1,12 @@
 """Sending alerts. Each channel has a queue and a thread of its own, so none can delay another."""
 
+import uuid
 from collections import deque
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from datetime import timedelta
 from functools import partial
-from itertools import takewhile
 
-from notion_fleet.base.clock import Deadline
+from notion_fleet.base.clock import Clock, Deadline
 from notion_fleet.base.links import untitled
 from notion_fleet.base.store.table import Conflict
 from notion_fleet.base.text import fingerprint
@@ -16,28 +15,31 @@ from notion_fleet.monitor.channels.channel import (
     EMAIL,
     Channel,
     HttpChannel,
-    NotSent,
     Part,
     all_channels,
     failures,
     note_outcome,
 )
-from notion_fleet.monitor.channels.records import ChannelFailure, QueuedAlert, UnsentAlert
+from notion_fleet.monitor.channels.failure import NotSent
+from notion_fleet.monitor.channels.folding import fold_backlog
+from notion_fleet.monitor.channels.reach import has_email_subscriber, note_reach
+from notion_fleet.monitor.channels.records import CLAIM, ChannelFailure, QueuedAlert, UnsentAlert
+from notion_fleet.monitor.channels.rules.alert import Alert
 from notion_fleet.outbox.delivery import pages_of
 from notion_fleet.runtime import Invocation
 
 SECONDS_A_CALL = 5.0
-_CLAIM = timedelta(minutes=1)  # longer than any sender goes on
 _PAGE_SIZE = 50
 _TRIES_WHEN_ASKED_TO_WAIT = 3
-_REFUSALS_BEFORE_A_NOTICE = 3  # the check after that would call the channel broken
+_TRIES_TO_FOLD = 3  # Another sender may be folding part of the same backlog.
+_REFUSALS_BEFORE_A_NOTICE = 3  # The check after that would call the channel broken.
 
 
 def send_waiting(invocation: Invocation, seconds: float) -> dict[str, bool]:
     """Says of each channel, by its id, whether it works."""
-    channels = [each for each in all_channels(invocation) if each.kind != "heartbeat"]
+    channels = [each for each in all_channels(invocation) if each.takes(None)]
     for unsent in list(invocation.store.query(UnsentAlert.all())):
-        with suppress(Conflict):  # another sender has done it
+        with suppress(Conflict):  # Another sender has done it.
             _queue(invocation, unsent, channels)
     deadline, failed = invocation.deadline.within(seconds), failures(invocation)
     works = dict.fromkeys((each.id for each in channels), False)
@@ -50,11 +52,32 @@ def send_waiting(invocation: Invocation, seconds: float) -> dict[str, bool]:
 
 
 def is_cut_off(invocation: Invocation, works: Mapping[str, bool]) -> bool:
-    """Whether there are channels, and none of them reaches anybody."""
-    working, topic = [id_ for id_ in works if works[id_]], invocation.runtime.platform.alert_topic
-    if topic and working == [EMAIL] and len(works) > 1:
-        return not any(topic.subscribers().values())  # SNS takes an alert even for nobody
-    return bool(works) and not working
+    """Whether no working channel reaches anybody. It also brings `reaches_nobody` up to date."""
+    working = [id_ for id_ in works if works[id_]]
+    by_email = has_email_subscriber(invocation) if working == [EMAIL] else None
+    note_reach(invocation, by_email=by_email)
+    return not working or by_email is False
+
+
+def send_without_store(channels: Sequence[Channel], alert: Alert, clock: Clock) -> bool:
+    """One attempt on each channel, for when the table takes no writes. Says whether any took it.
+
+    Nothing is queued or recorded, so the caller decides whether and when to try again.
+    """
+    whole = QueuedAlert(channel_id="", id=uuid.uuid4().hex, alert=alert, raised_at=clock.now())
+    copies = deque((c, copy) for c in channels for copy in whole.copy_for(c.id, c.takes))
+    taken: list[str] = []
+
+    def send() -> None:
+        channel, queued = copies.popleft()
+        with suppress(NotSent):
+            for part in channel.parts(queued):
+                part(SECONDS_A_CALL)
+            taken.append(channel.id)
+
+    if copies:
+        clock.side_by_side(send, len(copies))
+    return bool(taken)
 
 
 def send_heartbeats(invocation: Invocation) -> None:
@@ -76,31 +99,33 @@ def _queue(invocation: Invocation, unsent: UnsentAlert, channels: list[Channel])
     alert, store, now = unsent.alert, invocation.store, invocation.clock.now()
     if unsent.claimed_until and now < unsent.claimed_until:
         return
-    unsent.claimed_until = now + _CLAIM
-    store.commit(unsent)  # the delete below would not notice that it is gone already
+    unsent.claimed_until = now + CLAIM
+    store.commit(unsent)  # The delete below would not notice that it is gone already.
     if page := pages_of(store, [unsent.delivery_id]).get(unsent.delivery_id):
-        alert = alert.followed_by(
-            url=untitled(page.url) if unsent.links_personal_page else page.url
-        )
+        alert = alert.linked_to(untitled(page.url) if unsent.links_personal_page else page.url)
     alert_id = unsent.id or fingerprint(unsent.raised_at)
     queued = QueuedAlert(channel_id="", id=alert_id, alert=alert, raised_at=unsent.raised_at)
-    copies = [queued.copy_for(each.id) for each in channels]
-    if not channels:
-        invocation.runtime.log.warning("Alert", extra={"subject": alert.subject})
-    store.commit(*(copies or [queued.kept_for_the_next(now)]), delete=[unsent])
+    copies = [copy for each in channels for copy in queued.copy_for(each.id, each.takes)]
+    kept = queued.kept_for_the_next([each.takes for each in channels], now)
+    for each in kept:
+        invocation.runtime.log.warning("Alert", extra={"subject": each.alert.subject})
+    store.commit(*copies, *kept, delete=[unsent])
 
 
 def _drain(
     invocation: Invocation, deadline: Deadline, channel: Channel, before: ChannelFailure | None
 ) -> bool:
-    """Oldest first. Says whether the channel works, as far as is known."""
+    """Sends the oldest alert first. Says whether the channel works, as far as is known."""
     if before and invocation.clock.now() < before.not_before:
         return False
-    waiting = invocation.store.query(QueuedAlert.of(channel.id), page_size=_PAGE_SIZE)
     error, has_sent = None, False
-    for queued in takewhile(lambda _: deadline.remaining > 0, waiting):
+    busy: set[str] = set()  # Another sender holds news of these topics, which must arrive first.
+    for queued in _queue_of(invocation, deadline, channel):
         try:
-            has_sent |= _send(invocation, deadline, channel, queued)
+            if not busy & queued.alert.topics and _send(invocation, deadline, channel, queued):
+                has_sent = True
+            else:
+                busy |= queued.alert.topics
         except NotSent as refusal:
             error = refusal
             if not refusal.is_about_the_alert:
@@ -111,19 +136,42 @@ def _drain(
     return error is None
 
 
+def _queue_of(
+    invocation: Invocation, deadline: Deadline, channel: Channel
+) -> Iterator[QueuedAlert]:
+    """Each waiting alert once, and then those that another sender has left to follow them."""
+
+    def read() -> list[QueuedAlert]:
+        return list(invocation.store.query(QueuedAlert.of(channel.id), page_size=_PAGE_SIZE))
+
+    waiting, seen = read(), set[str]()
+    for _ in range(_TRIES_TO_FOLD):
+        if not fold_backlog(invocation, waiting):
+            break
+        waiting = read()
+    while waiting:
+        for queued in waiting:
+            if deadline.remaining <= 0:
+                return
+            seen.add(queued.id)
+            yield queued
+        has_topics = any(each.alert.topics for each in waiting)
+        waiting = [each for each in read() if each.id not in seen] if has_topics else []
+
+
 def _send(
     invocation: Invocation, deadline: Deadline, channel: Channel, queued: QueuedAlert
 ) -> bool:
     """False if it is another sender's, or the time is up."""
     store, now = invocation.store, invocation.clock.now()
-    if deadline.remaining <= 0 or (queued.claimed_until and now < queued.claimed_until):
+    if deadline.remaining <= 0 or queued.is_claimed(now):
         return False
-    queued.claimed_until = now + _CLAIM
+    parts = channel.parts(queued)
+    queued.claimed_until = now + CLAIM
     try:
         store.commit(queued)
     except Conflict:
         return False
-    parts = channel.parts(queued)
     try:
         while queued.parts_sent < len(parts) and deadline.remaining > 0:
             try:
@@ -181,7 +229,7 @@ def _side_by_side(invocation: Invocation, jobs: Iterable[Callable[[], None]]) ->
     def work() -> None:
         try:
             waiting.popleft()()
-        except Exception as error:  # one channel's fault must not stop the others
+        except Exception as error:  # One channel's fault must not stop the others.
             invocation.log_fault("Channel failed", error)
 
     if waiting:

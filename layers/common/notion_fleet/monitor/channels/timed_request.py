@@ -7,27 +7,30 @@ look-up of a name. So the request has a thread of its own, and we hang up when t
 import socket
 import threading
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import Any
 
 import httpx
 
+_START_BYTES = 4096
+
 
 def send_within(
     seconds: float, transport: httpx.BaseTransport, request: httpx.Request
-) -> httpx.Response:
-    """The response comes without its body. Raises TimeoutError, or what the transport does."""
-    answer, connection = Future[httpx.Response](), _Connection()
+) -> tuple[httpx.Response, str]:
+    """Gives the start of a refusal's body too. Raises TimeoutError, or what the transport does."""
+    answer, connection = Future[tuple[httpx.Response, str]](), _Connection()
     request.extensions = {"timeout": httpx.Timeout(seconds).as_dict(), "trace": connection.trace}
 
     def send() -> None:
         try:
-            response = transport.handle_request(request)  # a client would log the address
-            response.close()
+            # A client would log the address.
+            with closing(transport.handle_request(request)) as response:
+                start = b"" if response.is_success else next(response.iter_raw(_START_BYTES), b"")
         except Exception as error:
             answer.set_exception(error)
         else:
-            answer.set_result(response)
+            answer.set_result((response, start.decode(errors="replace")))
 
     threading.Thread(target=send, daemon=True).start()
     try:
@@ -47,10 +50,10 @@ class _Connection:
             return
         stream = info["return_value"]
         with self._lock:
-            if self._is_over:  # it counts as not sent, so it must not arrive after all
+            if self._is_over:  # It counts as not sent, so it must not arrive after all.
                 stream.close()
                 raise TimeoutError
-            self._socket = stream.get_extra_info("socket").dup()  # TLS takes over the original
+            self._socket = stream.get_extra_info("socket").dup()  # TLS takes over the original.
 
     def hang_up(self, *, is_waiting: bool) -> None:
         with self._lock:

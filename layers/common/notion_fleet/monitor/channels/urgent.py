@@ -8,12 +8,12 @@ from notion_fleet.base.store.record import Record
 from notion_fleet.base.store.table import Conflict, StoreUnavailable
 from notion_fleet.fleet.model import Agent
 from notion_fleet.monitor.channels.records import UnsentAlert, UrgentLog
-from notion_fleet.monitor.channels.rules.alert import Alert
+from notion_fleet.monitor.channels.rules.alert import Alert, News
 from notion_fleet.monitor.channels.rules.urgent import UrgentItems, is_flood, remembered
 from notion_fleet.monitor.channels.sending import send_waiting
 from notion_fleet.runtime import Invocation
 
-_SECONDS = 3  # in which to begin calls, while the caller waits
+_SECONDS = 3  # The caller waits meanwhile, so no call begins later than this.
 _RESENT_WITHIN = timedelta(days=1)
 _SEEN_KEPT = 500
 
@@ -30,14 +30,15 @@ def raising_urgent(
     is_held = is_flood(log.times, now)
     log.seen = dict([*recent.items(), (identity, now)][-_SEEN_KEPT:])
     log.times = remembered(log.times, now)
+    log.is_personal = agent.is_personal or (log.is_personal and log.held is not None)
     if is_held:
-        log.held, log.is_personal = items.after(log.held) if log.held else items, agent.is_personal
+        log.held = items.after(log.held) if log.held else items
         return [log]
-    return [log, _unsent(agent.name, items, now, is_personal=agent.is_personal)]
+    return [log, _unsent(items.news(agent.id, agent.name), items, log, now)]
 
 
 def send_urgent(invocation: Invocation) -> None:
-    with suppress(StoreUnavailable, Conflict):  # it is saved, and the health check sends it
+    with suppress(StoreUnavailable, Conflict):  # It is saved, and the health check sends it.
         send_waiting(invocation, _SECONDS)
 
 
@@ -51,14 +52,12 @@ def release_held(invocation: Invocation) -> None:
 def _release(invocation: Invocation, agent_id: str) -> None:
     log = invocation.store.get(UrgentLog.at(agent_id))
     if log and (items := log.held):
-        name, log.held = invocation.fleet.name_of(agent_id), None
-        unsent = _unsent(name, items, invocation.now, is_personal=log.is_personal, were_held=True)
-        invocation.store.commit(log, unsent)
+        news = items.news(agent_id, invocation.fleet.name_of(agent_id), were_held=True)
+        log.held = None
+        invocation.store.commit(log, _unsent(news, items, log, invocation.now))
 
 
-def _unsent(
-    name: str, items: UrgentItems, now: datetime, *, is_personal: bool, were_held: bool = False
-) -> UnsentAlert:
-    unsent = UnsentAlert.of(Alert.of([items.news(name, were_held=were_held)], is_urgent=True), now)
-    unsent.delivery_id, unsent.links_personal_page = items.delivery_id, is_personal
+def _unsent(news: News, items: UrgentItems, log: UrgentLog, now: datetime) -> UnsentAlert:
+    unsent = UnsentAlert.of(Alert.of([news], is_urgent=True), now)
+    unsent.delivery_id, unsent.links_personal_page = items.delivery_id, log.is_personal
     return unsent

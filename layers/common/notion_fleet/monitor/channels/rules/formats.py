@@ -4,34 +4,37 @@ import base64
 import hmac
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import partial
 from typing import Literal, get_args
-from urllib.parse import unquote, urlsplit
+from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
 from notion_fleet.base.text import utf16_chunks, utf16_length
 from notion_fleet.base.value import Value
 from notion_fleet.monitor.channels.rules.alert import Alert
 
-Kind = Literal["slack", "discord", "ntfy", "webhook", "heartbeat"]
+Kind = Literal["slack", "discord", "ntfy", "webhook", "apprise", "heartbeat"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 
 SECRET_PREFIX = "whsec_"
 _SLACK_LENGTH, _DISCORD_LENGTH = 30_000, 2000
-_NTFY_LENGTH = 1300  # it takes 4,096 bytes, and a UTF-16 unit is at most three
+_NTFY_LENGTH = 1300  # ntfy takes 4,096 bytes, and a UTF-16 unit is at most three.
 _SLACK_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 _DISCORD_MARKUP = re.compile(r"[\\*_~`|<>\[\]]|^[#-]")
 _DISCORD_NO_EMBEDS = 1 << 2
+_DISCORD_AGENT = {"User-Agent": "DiscordBot (notion-fleet, 1)"}  # Discord asks for this form.
 _NTFY_DEFAULT, _NTFY_URGENT = 3, 5
+_LOOKALIKES = str.maketrans("*`~|", "∗ˋ∼∣")
 
 
 class Address(Value):
-    """A secret, all of it."""
+    """Where a channel's alerts go. Every part of it is a secret."""
 
     kind: Kind
     url: str
-    signing_secret: str | None = None  # a webhook's
+    signing_secret: str | None = None  # Only a webhook has one.
 
     def __repr_args__(self) -> list[tuple[str, str]]:
         return [("kind", self.kind)]
@@ -40,7 +43,7 @@ class Address(Value):
 @dataclass(frozen=True, repr=False)
 class Call:
     url: str
-    body: bytes | None = None  # none for a GET
+    body: bytes | None = None  # A call with no body is a GET.
     headers: Mapping[str, str] = field(default_factory=dict)
 
 
@@ -48,19 +51,16 @@ def calls_for(
     address: Address, alert: Alert, alert_id: str, raised_at: datetime, now: datetime
 ) -> list[Call]:
     """More than one if the alert is longer than the service's messages."""
-    url, lines = address.url, alert.message.splitlines()
+    url = address.url
     match address.kind:
         case "slack":
-            texts = _packed((line.translate(_SLACK_ENTITIES) for line in lines), _SLACK_LENGTH)
+            texts = packed(alert, _SLACK_LENGTH, lambda line: line.translate(_SLACK_ENTITIES))
             plain = {"mrkdwn": False, "unfurl_links": False, "unfurl_media": False}
             return [_post(url, {"text": text, **plain}) for text in texts]
         case "discord":
-            escaped = (
-                line if line in alert.links else _DISCORD_MARKUP.sub(r"\\\g<0>", line)
-                for line in lines
-            )
+            texts = packed(alert, _DISCORD_LENGTH, partial(_DISCORD_MARKUP.sub, r"\\\g<0>"))
             quiet = {"allowed_mentions": {"parse": []}, "flags": _DISCORD_NO_EMBEDS}
-            return [_post(url, {"content": t, **quiet}) for t in _packed(escaped, _DISCORD_LENGTH)]
+            return [_post(_waiting(url), {"content": t, **quiet}, _DISCORD_AGENT) for t in texts]
         case "ntfy":
             root, topic = ntfy_parts(url)
             about = {
@@ -69,11 +69,36 @@ def calls_for(
                 "priority": _NTFY_URGENT if alert.is_urgent else _NTFY_DEFAULT,
                 **({"click": alert.links[0]} if alert.links else {}),
             }
-            return [_post(root, {**about, "message": t}) for t in _packed(lines, _NTFY_LENGTH)]
+            return [_post(root, {**about, "message": t}) for t in packed(alert, _NTFY_LENGTH, str)]
         case "webhook":
             return [_signed(address, alert, alert_id, raised_at, now)]
         case "heartbeat":
             return [heartbeat(address)]
+        case "apprise":
+            raise ValueError("Apprise makes its own calls.")
+
+
+def inert(line: str) -> str:
+    """For a service whose markup we do not know. The line looks the same, but is only text."""
+    line = re.sub(r"(?<![^\W_])_|_(?![^\W_])", "ˍ", line.translate(_LOOKALIKES))
+    return re.sub(r"[@<]|\](?=\()", "\\g<0>\u200b", line)
+
+
+def packed(alert: Alert, limit: int, escape: Callable[[str], str]) -> Iterator[str]:
+    """As few messages as will do, split between two pieces of news wherever one fits a message."""
+    message = ""
+    for paragraph in alert.paragraphs:
+        lines = [line if line in alert.links else escape(line) for line in paragraph]
+        whole = "\n".join(lines)
+        fits = utf16_length(whole) <= limit
+        for piece in [whole] if fits else (p for each in lines for p in utf16_chunks(each, limit)):
+            longer = f"{message}\n{piece}" if message else piece
+            if utf16_length(longer) > limit:
+                yield message.strip()
+                longer = piece
+            message = longer
+    if message:
+        yield message.strip()
 
 
 def heartbeat(address: Address) -> Call:
@@ -111,9 +136,18 @@ def _signed(
     return Call(call.url, call.body, {**call.headers, **signature})
 
 
-def _post(url: str, payload: Mapping[str, object]) -> Call:
+def _waiting(url: str) -> str:
+    """Without `wait=true`, Discord answers before it has saved a message, and may then drop it."""
+    parts = urlsplit(url)
+    return parts._replace(query=urlencode(dict(parse_qsl(parts.query), wait="true"))).geturl()
+
+
+def _post(
+    url: str, payload: Mapping[str, object], headers: Mapping[str, str] | None = None
+) -> Call:
     body = json.dumps(payload, ensure_ascii=False).encode()
-    return Call(url, body, {"Content-Type": "application/json", **_credentials(url)})
+    sent = {"Content-Type": "application/json", **_credentials(url), **(headers or {})}
+    return Call(url, body, sent)
 
 
 def _credentials(url: str) -> dict[str, str]:
@@ -123,15 +157,3 @@ def _credentials(url: str) -> dict[str, str]:
         pair = f"{unquote(parts.username)}:{unquote(parts.password or '')}"
         return {"Authorization": f"Basic {base64.b64encode(pair.encode()).decode()}"}
     return {"Authorization": f"Bearer {parts.password}"} if parts.password else {}
-
-
-def _packed(lines: Iterable[str], limit: int) -> Iterator[str]:
-    """As few messages as will do, cut between lines wherever a line fits one."""
-    message: list[str] = []
-    for piece in (piece for line in lines for piece in [*utf16_chunks(line, limit)] or [""]):
-        if utf16_length("\n".join([*message, piece])) > limit:
-            yield "\n".join(message).strip()
-            message = []
-        message += [piece] if piece or message else []
-    if message:
-        yield "\n".join(message).strip()

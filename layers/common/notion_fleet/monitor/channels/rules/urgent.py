@@ -14,9 +14,9 @@ _QUOTED, _QUOTE_LENGTH = 10, 300
 
 class UrgentItems(Value):
     count: int
-    quotes: tuple[str, ...] = ()  # the first few, unless they are personal
+    quotes: tuple[str, ...] = ()  # The first few are quoted, unless they are personal.
     url: str | None = None
-    delivery_id: str | None = None  # where its link is looked up, if it has no url
+    delivery_id: str | None = None  # Without a url, the link is that of this delivery's page.
 
     @classmethod
     def of(cls, texts: Sequence[str], *, is_personal: bool) -> Self:
@@ -28,7 +28,7 @@ class UrgentItems(Value):
         quotes = tuple(dict.fromkeys((*earlier.quotes, *self.quotes)))[:_QUOTED]
         return self.but(count=earlier.count + self.count, quotes=quotes)
 
-    def news(self, agent_name: str, *, were_held: bool = False) -> News:
+    def news(self, agent_id: str, agent_name: str, *, were_held: bool = False) -> News:
         what = counted(self.count, "more urgent item" if were_held else "urgent item")
         unquoted = self.count - len(self.quotes)
         rest = f" {unquoted:,} of them only in Notion." if self.quotes and unquoted else ""
@@ -37,6 +37,7 @@ class UrgentItems(Value):
             line=f"🚨 {agent_name} has {what}.{rest}",
             quotes=self.quotes,
             url=self.url,
+            agent_id=agent_id,
         )
 
 
