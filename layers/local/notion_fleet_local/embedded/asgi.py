@@ -2,24 +2,26 @@
 
 import asyncio
 import socket
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any
 from urllib.parse import parse_qs
 
 import uvicorn
 from uvicorn._types import ASGIReceiveCallable, ASGISendCallable, HTTPScope
 
+from notion_fleet_local.embedded.connections import MOST_CONNECTIONS, Connection
 from notion_fleet_local.loopback import Application, HttpRequest, HttpResponse
 
 Submit = Callable[[HttpRequest], Future[HttpResponse]]
 
-SECONDS_TO_FINISH = 30  # longer than any request may take
+SECONDS_TO_FINISH = 30  # No request may take so long.
 
-_LARGEST_BODY = 6 * 1024 * 1024  # as on Lambda; the handlers have tighter limits
+_LARGEST_BODY = 6 * 1024 * 1024  # This is Lambda's limit. The handlers have tighter ones.
+_PING_TAIL = 128 * 1024  # This is more than a run keeps of its output.
 _SECONDS_FOR_A_BODY = 30
-_THREADS = 64  # enough that requests waiting for Notion do not hold up the rest
-_CONNECTIONS = 512
+_THREADS = 64  # With so many, requests that wait for Notion do not hold up the rest.
 
 
 def on_threads(application: Application) -> Submit:
@@ -32,13 +34,14 @@ def http_server(submit: Submit) -> uvicorn.Server:
     config = uvicorn.Config(
         _Asgi(submit),
         interface="asgi3",
+        http=Connection,
         lifespan="off",
         ws="none",
-        access_log=False,  # a path can hold a secret
+        access_log=False,  # A path can hold a secret.
         log_level="warning",
         server_header=False,
-        limit_concurrency=_CONNECTIONS,
-        timeout_keep_alive=130,  # a proxy in front must be the one to hang up
+        limit_concurrency=MOST_CONNECTIONS,
+        timeout_keep_alive=130,  # A proxy in front must be the one to hang up.
         timeout_graceful_shutdown=SECONDS_TO_FINISH,
     )
     return uvicorn.Server(config)
@@ -47,7 +50,7 @@ def http_server(submit: Submit) -> uvicorn.Server:
 def listen(host: str, port: int) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     listener = socket.create_server((host, port), family=family)
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # connections inherit it
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Connections inherit it.
     return listener
 
 
@@ -69,21 +72,48 @@ class _Asgi:
         await send({"type": "http.response.body", "body": response.body})
 
     async def _answer(self, scope: HTTPScope, receive: ASGIReceiveCallable) -> HttpResponse:
-        body = bytearray()
-        try:
-            async with asyncio.timeout(_SECONDS_FOR_A_BODY):
-                while True:
-                    message: Any = await receive()
-                    if message["type"] == "http.disconnect":
-                        return _refusal(400, "The body broke off.")
-                    body += message["body"]
-                    if len(body) > _LARGEST_BODY:
-                        return _refusal(413, "The body is over 6 MB. Send less.")
-                    if not message["more_body"]:
-                        break
-        except TimeoutError:
-            return _refusal(408, f"The body did not arrive in {_SECONDS_FOR_A_BODY} seconds.")
-        return await asyncio.wrap_future(self._submit(_request(scope, bytes(body))))
+        body = await (_tail if scope["raw_path"].startswith(b"/ping/") else _whole)(receive)
+        if isinstance(body, HttpResponse):
+            return body
+        return await asyncio.wrap_future(self._submit(_request(scope, body)))
+
+
+async def _whole(receive: ASGIReceiveCallable) -> bytes | HttpResponse:
+    """The body, or the refusal of it."""
+    body = bytearray()
+    try:
+        async with asyncio.timeout(_SECONDS_FOR_A_BODY):
+            async for chunk in _chunks(receive):
+                body += chunk
+                if len(body) > _LARGEST_BODY:
+                    return _refusal(413, "The body is over 6 MB. Send less.")
+    except ConnectionError:
+        return _refusal(400, "The body broke off.")
+    except TimeoutError:
+        return _refusal(408, f"The body did not arrive in {_SECONDS_FOR_A_BODY} seconds.")
+    return bytes(body)
+
+
+async def _tail(receive: ASGIReceiveCallable) -> bytes:
+    """A ping's news is in its path, so it counts however long, slow or broken its body is."""
+    body = bytearray()
+    with suppress(ConnectionError, TimeoutError):
+        async with asyncio.timeout(_SECONDS_FOR_A_BODY):
+            async for chunk in _chunks(receive):
+                body += chunk
+                # UTF-16 stays readable, since its two-byte mark stays and the cut is even.
+                del body[2 : max(len(body) - _PING_TAIL, 0) // 2 * 2]
+    return bytes(body)
+
+
+async def _chunks(receive: ASGIReceiveCallable) -> AsyncIterator[bytes]:
+    while True:
+        message: Any = await receive()
+        if message["type"] == "http.disconnect":
+            raise ConnectionError
+        yield message["body"]
+        if not message["more_body"]:
+            return
 
 
 def _request(scope: HTTPScope, body: bytes) -> HttpRequest:

@@ -72,7 +72,7 @@ def _answer(gateway: Gateway, log: Logger, request: HttpRequest) -> HttpResponse
 
 
 def _explained(log: Logger, error: Exception) -> HttpResponse:
-    """Lambda would log what a function lets through."""
+    """Logs an error that a function did not catch, as Lambda would."""
     if isinstance(error, Unavailable):
         log.error("Failed", extra=failure_details(error))
         return HttpResponse.json(503, {"success": False, "error": str(error)})

@@ -1,0 +1,97 @@
+"""What `serve` does with idle connections, and with a ping's body of any size."""
+
+import socket
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from pathlib import Path
+from queue import Queue
+
+import httpx
+import pytest
+
+from notion_fleet.intake.pings.output import read_output
+from notion_fleet_local.embedded import asgi, connections
+from notion_fleet_local.loopback import HttpResponse
+from tests.support.served import Served
+
+
+@pytest.fixture
+def server():
+    """Its address, and the requests that have reached the application."""
+    requests, listener = Queue(), asgi.listen("127.0.0.1", 0)
+    served = asgi.http_server(asgi.on_threads(lambda r: requests.put(r) or HttpResponse(200, b"")))
+    thread = threading.Thread(target=served.run, args=[[listener]])
+    thread.start()
+    yield listener.getsockname(), requests
+    served.should_exit = True
+    thread.join()
+
+
+def post(address, path, body=b""):
+    url = f"http://{address[0]}:{address[1]}{path}"
+    return httpx.post(url, content=body, trust_env=False, verify=False, timeout=30).status_code
+
+
+@pytest.mark.parametrize("sent", [b"", b"GET /pi", b"GET / HTTP/1.1\r\nHost: a\r\n\r\n"])
+def test_520_idle_connections_lock_no_ping_out(server, sent):
+    address, _ = server
+    with ExitStack() as stack:
+        for _ in range(520):
+            stack.enter_context(idle := socket.create_connection(address, 5)).sendall(sent)
+            if sent.endswith(b"\n"):
+                idle.recv(999)
+
+        assert post(address, "/ping/a") == 200
+
+
+@pytest.mark.parametrize("sent", [b"", b"GET /pi"])
+def test_a_connection_that_sends_no_request_is_closed(server, monkeypatch, sent):
+    monkeypatch.setattr(connections, "SECONDS_FOR_A_REQUEST", 0.05)
+    with socket.create_connection(server[0], 5) as idle:
+        idle.sendall(sent)
+
+        assert idle.recv(1) == b""
+
+
+@pytest.mark.parametrize("ending", ["stalls", "breaks off"])
+def test_a_ping_counts_though_its_body_never_ends(server, monkeypatch, ending):
+    monkeypatch.setattr(connections, "SECONDS_FOR_A_REQUEST", 0.2)
+    monkeypatch.setattr(asgi, "_SECONDS_FOR_A_BODY", 0.3)
+    address, requests = server
+    with socket.create_connection(address, 5) as client:
+        client.sendall(b"POST /ping/a/1 HTTP/1.1\r\nHost: a\r\nContent-Length: 99\r\n\r\nfull")
+        if ending == "stalls":
+            assert client.recv(12) == b"HTTP/1.1 200"
+
+    assert requests.get(timeout=5).path == "/ping/a/1"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_the_tail_of_a_long_ping_reads_as_the_whole_would(server, encoding):
+    (address, requests), body = server, ("ein Satz\n" * 99_999 + "Träger voll").encode(encoding)
+
+    post(address, "/ping/a/1", (body[n : n + 7001] for n in range(0, len(body), 7001)))
+
+    tail = requests.get().body
+    assert (len(tail) < 200_000, read_output(tail, "")) == (True, read_output(body, ""))
+
+
+@pytest.mark.skipif(not Path("/proc/self").exists(), reason="It reads memory use from /proc.")
+def test_7_mb_of_output_is_a_failure_and_sixty_of_them_take_little_memory(folder, variables, cli):
+    def peak_mb():
+        status = Path(f"/proc/{served.process.pid}/status").read_text()
+        return int(status.partition("VmHWM:")[2].split()[0]) / 1000
+
+    output = b"copying\n" * 875_000 + b"disk full"
+    with Served(folder, variables) as served, ThreadPoolExecutor(60) as pool:
+        url = cli("keys", "create", "Inbox Manager", "--ping").out.strip()
+        assert served.http.post(f"{url}/1", content=output).status_code == 200
+        (run,) = cli("history", "Inbox Manager", "--json").json["runs"]
+        assert (run["outcome"], "disk full" in str(run)) == ("failed", True)
+
+        before = peak_mb()
+        answers = pool.map(lambda _: served.http.post("/ping/wrong/1", content=output), range(60))
+
+        assert {each.status_code for each in answers} == {404}
+        assert peak_mb() - before < 80
