@@ -90,6 +90,14 @@ $(GITHUB_READY) $(NOTION_SDK_READY): .tools/%/.ready: scripts/tools/%.txt
 	npm install --silent --ignore-scripts --no-save --no-audit --prefix $(@D) $$(cat $<)
 	@touch $@
 
+# A real ntfy server, to send alerts to. It comes from conda-forge, so this needs micromamba.
+NTFY_READY := .tools/ntfy/.ready
+
+$(NTFY_READY): scripts/tools/ntfy.txt
+	rm -rf $(@D)
+	micromamba create --quiet --yes --prefix "$(CURDIR)/$(@D)" --channel conda-forge $$(cat $<)
+	@touch $@
+
 # $(call sam-build,architecture,folder)
 define sam-build
 	$(WITH_SAM) ARCHITECTURE=$1 sam build --build-dir $2 --parameter-overrides Architecture=$1
@@ -112,7 +120,7 @@ built = .aws-sam/$1/build/template.yaml
 $(call built,%): $(SOURCES) scripts/pin_architecture.py $(SAM_READY)
 	$(call sam-build,$*,$(@D))
 
-test-built: $(READY) $(NOTION_SDK_READY) $(GITHUB_READY) $(CLIENTS_READY) $(RUNTIME_READY) $(call built,x86_64) $(call built,arm64) ## Test the built functions and the installed package
+test-built: $(READY) $(NOTION_SDK_READY) $(GITHUB_READY) $(CLIENTS_READY) $(NTFY_READY) $(RUNTIME_READY) $(call built,x86_64) $(call built,arm64) ## Test the built functions and the installed package
 	$(WITH_SAM) sam validate --lint
 	$(BIN)/pytest --quiet --numprocesses auto -m built tests/built
 
