@@ -20,10 +20,10 @@ def aws_clients(
 
     @cache
     def client(service: str) -> Any:
-        import boto3  # only here, since a fleet without AWS has no use for its memory
+        import boto3  # It is imported here, since a fleet without AWS does not need it.
         from botocore.config import Config
 
-        attempts = 1 if service == "dynamodb" else 2  # the table retries within its deadline
+        attempts = 1 if service == "dynamodb" else 2  # The table does its own retries.
         config = Config(
             connect_timeout=timeouts[0],
             read_timeout=timeouts[1],
@@ -43,7 +43,7 @@ def is_invalid_parameter(error: Exception) -> bool:
 
 
 def describe_refusal(error: ClientError) -> str:
-    """Without AWS's own message, which can quote an item, and names the account."""
+    """Leaves out AWS's own message, which can quote an item and names the account."""
     if not is_denial(error):
         return f"AWS refuses {error.operation_name} ({_code(error)})."
     action = re.search(r"perform: (\w+:\w+)", error.response["Error"].get("Message", ""))

@@ -18,7 +18,7 @@ def directions_closed(text: str) -> str:
 
 
 def _closers(line: str) -> str:
-    """By rules X6a and X7 of Unicode's bidirectional algorithm."""
+    """The controls that the line lacks, by rules X6a and X7 of Unicode's bidi algorithm."""
     owed: list[str] = []
     isolates = 0
     for control in _CONTROL.findall(line):

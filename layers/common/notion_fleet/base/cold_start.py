@@ -1,4 +1,4 @@
-"""Work that Python and pydantic would do while a function loads, and that it has no use for."""
+"""Skipping needless work of Python's and pydantic's while a function loads."""
 
 import gc
 import os
@@ -8,13 +8,13 @@ _ON_LAMBDA = "AWS_LAMBDA_FUNCTION_NAME" in os.environ
 
 def begin() -> None:
     if _ON_LAMBDA:
-        gc.disable()  # what imports allocate lives as long as the container
+        gc.disable()  # What the imports allocate lives as long as the container.
         # Looking for plugins reads the metadata of every package in the layer.
         os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
-        import boto3  # noqa: F401  every function calls AWS, so it loads with the rest
+        import boto3  # noqa: F401  Every function calls AWS, so it loads with the rest.
 
 
 def end() -> None:
     if _ON_LAMBDA:
-        gc.freeze()  # or the first collection would search all of it after all
+        gc.freeze()  # Otherwise the first collection would search all that was imported.
         gc.enable()

@@ -33,7 +33,7 @@ class AlertTopic:
 
 
 class Platform(Protocol):
-    fleet_cache: ClassVar[timedelta]  # how long `apply` may go unnoticed, to save reads
+    fleet_cache: ClassVar[timedelta]  # To save reads, `apply` may go unnoticed for this long.
 
     @property
     def variables(self) -> Mapping[str, str]: ...
@@ -47,10 +47,10 @@ class Platform(Protocol):
         """Empty if the fleet has none of that name. Raises AwsRefused or Unavailable."""
 
     def how_to_set(self, secret_name: str) -> str:
-        """For the operator."""
+        """Tells the operator how to set that secret."""
 
     def start(self, function: str, event: Mapping[str, object]) -> None:
-        """Does not wait for it. If it fails, it is tried twice more."""
+        """Starts the function without waiting. If it fails, it is tried twice more."""
 
 
 @dataclass

@@ -1,4 +1,4 @@
-"""What the tables of fleet.toml are declared with."""
+"""The types with which the tables of fleet.toml are declared."""
 
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, ClassVar, Self

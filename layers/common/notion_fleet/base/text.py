@@ -21,7 +21,7 @@ def one_line(text: str) -> str:
 
 
 def fold(text: str) -> str:
-    """What is left to compare when case and spacing do not matter."""
+    """The form in which texts are compared when case and spacing do not matter."""
     return one_line(unicodedata.normalize("NFC", text)).casefold()
 
 
@@ -31,7 +31,7 @@ def bare(text: str) -> str:
 
 
 def clip(text: str, limit: int) -> str:
-    """Fit to be followed by other words."""
+    """Shortens the text, and closes its direction controls so that other words can follow."""
     return directions_closed(text if len(text) <= limit else text[: limit - 1] + "…")
 
 

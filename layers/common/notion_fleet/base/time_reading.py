@@ -12,10 +12,10 @@ from typing import NamedTuple
 from notion_fleet.base.text import one_line, quoted
 from notion_fleet.base.zones import abbreviations_of, find_zone
 
-UNTIL = " → "  # between the ends of a range, as Notion shows one
+UNTIL = " → "  # Notion shows this between the ends of a range.
 
 _LONGEST = 200
-_YEARS = range(1970, 3000)  # well clear of where date arithmetic overflows
+_YEARS = range(1970, 3000)  # Date arithmetic on these cannot overflow.
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
 _WEEKDAYS = "mon tue wed thu fri sat sun".split()  # noqa: SIM905
 
@@ -24,7 +24,7 @@ _ISO = (
     r"\d{4}-?(\d\d-?\d\d|W\d\d-?\d)"
     r"([T ]\d\d(:?\d\d(:?\d\d([.,]\d+)?)?)?(Z|[+-](0\d|1[0-4])(:?[0-5]\d)?)?)?"
 )
-_EPOCH = r"(?!20\d\d[01]\d[0-3]\d)(\d{10})(\d{3}|\.\d+)?"  # but no 2027011308
+_EPOCH = r"(?!20\d\d[01]\d[0-3]\d)(\d{10})(\d{3}|\.\d+)?"  # 2027011308 is a date.
 _ICALENDAR = r'^(?:DTSTART)?(?:;VALUE=[\w-]+)?(?:;?TZID="?([^":;]+)"?)?(?:;VALUE=[\w-]+)?:(.+)'
 _BRACKETS = r"[(\[](?![AaPp][Mm][)\]])!?([^()\[\]]*)[)\]]"
 _IANA_NAME = r"\b[a-z]{2,}(?:/[a-z][\w+-]*)+"
@@ -48,7 +48,7 @@ _CLOCKS = (
     rf"(?<![\d:.+-])T?(?P<hour>\d\d?):(?P<minute>\d\d)(?::{_SECOND})?(?![\d:])",
     rf"\bT(?P<hour>\d\d)(?:(?P<minute>\d\d){_SECOND}?)?(?![\d:.])",
 )
-_AFTER_CLOCK = "\n"  # left where the clock stood, since only there is a bare -10 an offset
+_AFTER_CLOCK = "\n"  # This marks where the time stood. A bare -10 is an offset only after it.
 _OFFSET = (
     rf"(?:\b(?:GMT|UTC) ?|{_AFTER_CLOCK} *(?=[+-]\d\d))"
     r"([+-])(1[0-4]|0?\d)(?::?([0-5]\d))?(?![\d:])"
@@ -63,7 +63,7 @@ class TimeReading(NamedTuple):
     instant: datetime | None
     # Why there is no instant, or why it may be the wrong one. It reads on from the quoted text.
     problem: str | None = None
-    is_guess: bool = False  # some of the text was ignored, or could mean another time
+    is_guess: bool = False  # Some of the text was ignored, or could mean another time.
 
 
 class _Unreadable(Exception):
@@ -144,10 +144,10 @@ class _Parts:
         if re.search(r"\d" if clock is None else r"\d:|\d ?[ap]\.?m\b", words, re.IGNORECASE):
             raise _Unreadable(f"has {quoted(words)} in it, which is not part of one time")
 
-        abbreviation = re.findall(r"^([A-Z]{2,4}) ", words)  # of `CT, as scheduled`
+        abbreviation = re.findall(r"^([A-Z]{2,4}) ", words)  # As in `CT, as scheduled`.
         names = [*filter(None, [zone_name and zone_name[0], words]), *abbreviation, *self.remarks]
         wall = datetime.combine(day, clock or time())
-        if offset:  # mail and JavaScript follow an offset with the zone's name, in any language
+        if offset:  # Mail and JavaScript follow an offset with the zone's name, in any language.
             self._ignore([words] if words and not re.fullmatch("[A-Z]{2,5}", words) else [])
             return wall.replace(tzinfo=offset), self.doubt
         stated = self._in_named_zone(wall, names)
@@ -166,7 +166,7 @@ class _Parts:
         if not (found := self._take(_YEAR_LAST)):
             return []
         first, second, year = int(found[1]), int(found[3]), int(found[4])
-        if found[2] == "." or first > 12:  # nobody writes dots with the month first
+        if found[2] == "." or first > 12:  # Nobody writes dots with the month first.
             return [date(year, second, first)]
         month_first = date(year, first, second)
         return [month_first] if second > 12 else sorted({month_first, date(year, second, first)})

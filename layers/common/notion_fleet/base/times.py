@@ -3,7 +3,7 @@
 from datetime import UTC, date, datetime, time, timedelta
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-HISTORY = timedelta(days=400)  # how long runs and their pages are remembered
+HISTORY = timedelta(days=400)  # Runs and their pages are remembered for this long.
 
 
 def zone_named(name: str) -> ZoneInfo:
@@ -30,7 +30,7 @@ def start_of(day: date, zone: ZoneInfo) -> datetime:
 
 
 def minute_of(instant: datetime) -> datetime:
-    """Notion cuts page times down to this."""
+    """Notion rounds the times of pages down to the minute."""
     return instant.replace(second=0, microsecond=0)
 
 

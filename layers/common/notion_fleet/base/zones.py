@@ -4,7 +4,7 @@ from datetime import UTC, datetime, tzinfo
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 _UTC = ("UTC", "UT", "GMT", "Z", "ZULU", "COORDINATED UNIVERSAL TIME")
-# Those that mail defines, and others with one common meaning. IST, for one, has three.
+# Mail defines some of these, and the rest have one common meaning. IST has three, so is left out.
 _ABBREVIATIONS = {
     "America/New_York": ("EST", "EDT", "ET", "EASTERN", "EASTERN TIME", "EASTERN DAYLIGHT TIME"),
     "America/Chicago": ("CST", "CDT", "CT", "CENTRAL", "CENTRAL TIME", "CENTRAL DAYLIGHT TIME"),
@@ -37,7 +37,7 @@ def find_zone(name: str, home: tzinfo) -> tzinfo | None:
 
 
 def abbreviations_of(zone: tzinfo) -> set[str | None]:
-    """Its winter's and its summer's, such as CST and CDT. Any recent year would do."""
+    """The zone's names in winter and in summer, such as CST and CDT. Any recent year would do."""
     return {zone.tzname(datetime(2026, month, 1, tzinfo=zone)) for month in (1, 7)}
 
 
@@ -52,6 +52,6 @@ def _from_windows(upper: str) -> str | None:
     """Outlook's "Pacific Standard Time" is Los Angeles all year round."""
     if "TIME" not in upper:
         return None
-    from tzlocal.windows_tz import win_tz  # rarely needed, so kept out of cold starts
+    from tzlocal.windows_tz import win_tz  # It is rarely needed, so cold starts skip it.
 
     return next((key for name, key in win_tz.items() if name.upper() == upper), None)

@@ -52,7 +52,7 @@ class Functions:
             self._started.pop().join()
 
     def _invoke_unheard(self, name: str, event: object) -> None:
-        with suppress(Exception):  # the function has logged it, and nobody waits for an answer
+        with suppress(Exception):  # The function has logged it, and nobody waits for an answer.
             self.invoke(name, event)
 
     def _handler(self, spec: FunctionSpec) -> Callable[[Any, Any], Any]:

@@ -9,7 +9,7 @@ from notion_fleet_local.api_events import request_event
 from notion_fleet_local.hosting.routes import Route, RouteTable
 from notion_fleet_local.loopback import HttpRequest, HttpResponse
 
-Key = Mapping[str, str]  # what the authorizer says of a caller
+Key = Mapping[str, str]  # This is what the authorizer says of a caller.
 
 
 class Gateway:
@@ -20,7 +20,7 @@ class Gateway:
     def __call__(self, request: HttpRequest) -> HttpResponse:
         try:
             return self.route(request)
-        except Exception:  # the function has logged it
+        except Exception:  # The function has logged it.
             return gateway_says(500, "Internal Server Error")
 
     def route(self, request: HttpRequest) -> HttpResponse:

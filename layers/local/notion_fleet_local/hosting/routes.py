@@ -11,10 +11,10 @@ _PARAMETER = re.compile(r"\{(\w+)(\+?)\}")
 
 @dataclass(frozen=True)
 class Route:
-    method: str  # or ANY
-    path: str  # {name} stands for one segment, and {name+} for all that follow
+    method: str  # ANY matches every method.
+    path: str  # {name} stands for one segment, and {name+} for all that follow.
     function: str
-    is_public: bool = False  # the authorizer is not asked, so the function checks a secret
+    is_public: bool = False  # The authorizer is not asked, so the function checks a secret.
 
     def parameters(self, method: str, path: str) -> dict[str, str] | None:
         """None if the request is not for this route."""

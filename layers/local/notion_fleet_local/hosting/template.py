@@ -29,7 +29,7 @@ def _intrinsic(loader: _Loader, name: str, node: yaml.Node) -> dict[str, Any]:
 
 
 def _by_default(loader: _Loader, node: yaml.SequenceNode) -> Any:
-    """Each `!If` in the template has first what the default parameters choose."""
+    """Takes the first branch of each `!If`, which is what the default parameters choose."""
     return loader.construct_object(node.value[1], deep=True)
 
 
@@ -40,7 +40,7 @@ _Loader.add_constructor("!If", _by_default)
 @dataclass(frozen=True)
 class FunctionSpec:
     logical_id: str
-    name: str  # without the stack's name before it
+    name: str  # The stack's name is left off.
     folder: Path
     timeout: int
     routes: tuple[Route, ...]
