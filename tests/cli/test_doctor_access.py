@@ -127,6 +127,7 @@ def test_a_restored_table_is_told_the_settings_that_it_lost(box, doctor):
     assert "update-time-to-live" in doctor()["Table"]["fix"]
 
 
+@pytest.mark.dynamodb
 def test_a_table_that_is_not_there_is_named(box, doctor, monkeypatch):
     variables = {**box.sandbox.variables, "TABLE_NAME": "mistyped"}
     monkeypatch.setattr(
