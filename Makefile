@@ -28,8 +28,8 @@ sandbox: $(READY) ## Serve every route on 127.0.0.1:8787, with a month of histor
 
 DATA ?= data
 
-serve: $(READY) ## Run a real fleet here, with no AWS, asking for what it lacks [DATA=folder PORT=n]
-	@$(BIN)/notion-fleet serve --guided --data "$(DATA)" $(if $(PORT),--port $(PORT))
+serve: $(READY) ## Run a real fleet here, with no AWS, and set it up in the browser [DATA=folder PORT=n]
+	@$(BIN)/notion-fleet serve --link --data "$(DATA)" $(if $(PORT),--port $(PORT))
 
 # Without bytecode, each process that the tests start would compile every library again.
 test: lint ## Run the linters and the tests

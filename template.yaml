@@ -592,15 +592,15 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:Query]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, ALERTS, ALERTS#*, CHANNEL-FAILURES, CHANNELS, DELIVERY#*, METER#*, OUTBOX, PAGE#*, REGISTRY, REPLIES-DUE, REVIEW-INDEX, REVIEW-ROWS, REVIEWS, RUNS#*, URGENT, WATCH]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, ALERTS, ALERTS#*, ANSWERS#*, CHANNEL-FAILURES, CHANNELS, DELIVERY#*, METER#*, OUTBOX, PAGE#*, REGISTRY, REPLIES-DUE, RESOLVED-REVIEWS, REVIEW-INDEX, REVIEW-ROWS, REVIEWS, RUNS#*, URGENT, WATCH]}}
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, ALERTS, ALERTS#*, ANSWERS#*, CHANNEL-FAILURES, COPIES, DELIVERY#*, METER#*, METERS, MISSED#*, NOTION-AGENTS, OUTBOX, PAGE#*, RATE, REACH, REGISTRY, REPLIES-DUE, RESENT, REVIEW-INDEX, REVIEW-ROW#*, REVIEW-ROWS, REVIEW-SWEEP, REVIEWS, RUNS#*, SCHEMAS, SPENDING, URGENT, WATCH]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, ALERTS, ALERTS#*, ANSWERS#*, CHANNEL-FAILURES, COPIES, DELIVERY#*, METER#*, METERS, MISSED#*, NOTION-AGENTS, OUTBOX, PAGE#*, RATE, REACH, REGISTRY, REPLIES-DUE, RESENT, RESOLVED-REVIEWS, REVIEW-INDEX, REVIEW-ROW#*, REVIEW-ROWS, REVIEW-SWEEP, REVIEWS, RUNS#*, SCHEMAS, SPENDING, URGENT, WATCH]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, ALERTS#*, CHANNEL-FAILURES, OUTBOX, PAGE#*, REPLIES-DUE, REVIEW-ROWS, REVIEWS, RUNS#*]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, ALERTS#*, ANSWERS#*, CHANNEL-FAILURES, OUTBOX, PAGE#*, REPLIES-DUE, RESOLVED-REVIEWS, REVIEW-ROW#*, REVIEW-ROWS, REVIEWS, RUNS#*]}}
             - Effect: Allow
               Action: [dynamodb:ConditionCheckItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -764,19 +764,19 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:GetItem, dynamodb:BatchGetItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, DELIVERY#*, FLEET, HANDOFFS, KEYS, METERS, OUTBOX, PAGE#*, RATE, REACH, REVIEW-INDEX, REVIEWS, RUNS#*, SCHEMAS, SESSIONS, SIGN-IN-LINKS, WATCH]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, ANSWERS#*, BRIEFING, CHANNEL-FAILURES, CHANNELS, DELIVERY#*, FLEET, HANDOFFS, KEYS, METERS, OUTBOX, PAGE#*, RATE, REACH, REPLIES-DUE, REVIEW-INDEX, REVIEWS, RUNS#*, SCHEMAS, SESSIONS, SIGN-IN-LINKS, URGENT, WATCH]}}
             - Effect: Allow
               Action: [dynamodb:Query]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, DELIVERY#*, HANDOFFS, METER#*, MISSED#*, OUTBOX, PAGE#*, REVIEW-INDEX, REVIEWS, ROUTING, RUNS#*, UNFINISHED, WATCH]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, ALERTS#*, ANSWERS#*, CHANNEL-FAILURES, CHANNELS, DELIVERY#*, HANDOFFS, KEYS, METER#*, MISSED#*, OUTBOX, PAGE#*, PING-KEYS, REPLIES-DUE, RESOLVED-REVIEWS, REVIEW-INDEX, REVIEWS, ROUTING, RUNS#*, UNFINISHED, URGENT, WATCH]}}
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, ANSWERS#*, DELIVERY#*, MISSED#*, OUTBOX, PAGE#*, RATE, RESENT, REVIEW-INDEX, REVIEWS, SCHEMAS, SESSIONS, SIGN-IN-LINKS]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, ALERTS#*, ANSWERS#*, CHANNELS, DELIVERY#*, FLEET, KEYS, MISSED#*, OUTBOX, PAGE#*, PING-KEYS, RATE, REACH, REPLIED#*, RESENT, RESOLVED-REVIEWS, REVIEW-INDEX, REVIEWS, SCHEMAS, SESSIONS, SIGN-IN-LINKS, URGENT]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [OUTBOX, REVIEWS, SESSIONS]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS#*, ANSWERS#*, CHANNEL-FAILURES, CHANNELS, OUTBOX, REPLIES-DUE, RESOLVED-REVIEWS, REVIEWS, SESSIONS]}}
             - Effect: Allow
               Action: [dynamodb:ConditionCheckItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -785,11 +785,16 @@ Resources:
               Action: [secretsmanager:GetSecretValue]
               Resource:
                 - !Ref NotionTokenSecret
+            - Effect: Allow
+              Action: [sns:Publish]
+              Resource:
+                - !Ref AlertTopic
       Events:
-        Http: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: GET, Path: "/dashboard", Auth: {Authorizer: NONE}}}
-        Http1: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: POST, Path: "/dashboard", Auth: {Authorizer: NONE}}}
-        Http2: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: GET, Path: "/dashboard/{proxy+}", Auth: {Authorizer: NONE}}}
-        Http3: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: POST, Path: "/dashboard/{proxy+}", Auth: {Authorizer: NONE}}}
+        Http: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: GET, Path: "/", Auth: {Authorizer: NONE}}}
+        Http1: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: GET, Path: "/dashboard", Auth: {Authorizer: NONE}}}
+        Http2: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: POST, Path: "/dashboard", Auth: {Authorizer: NONE}}}
+        Http3: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: GET, Path: "/dashboard/{proxy+}", Auth: {Authorizer: NONE}}}
+        Http4: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: POST, Path: "/dashboard/{proxy+}", Auth: {Authorizer: NONE}}}
 
   DeliverWaiting:
     Type: AWS::Serverless::Function
@@ -980,6 +985,21 @@ Resources:
       Events:
         Http: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: POST, Path: "/get-run-history"}}
 
+  Healthz:
+    Type: AWS::Serverless::Function
+    Properties:
+      FunctionName: !Sub ${AWS::StackName}-healthz
+      CodeUri: functions/healthz
+      Policies:
+        - Statement:
+            - Effect: Allow
+              Action: [dynamodb:GetItem, dynamodb:BatchGetItem]
+              Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [FLEET, REACH, WATCH]}}
+      Events:
+        Http: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: GET, Path: "/healthz", Auth: {Authorizer: NONE}}}
+        Http1: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: HEAD, Path: "/healthz", Auth: {Authorizer: NONE}}}
+
   ListDeliveries:
     Type: AWS::Serverless::Function
     Properties:
@@ -1034,6 +1054,24 @@ Resources:
       Events:
         Http: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: POST, Path: "/list-reply-deadlines"}}
 
+  ListResolvedReviews:
+    Type: AWS::Serverless::Function
+    Properties:
+      FunctionName: !Sub ${AWS::StackName}-list-resolved-reviews
+      CodeUri: functions/list_resolved_reviews
+      Policies:
+        - Statement:
+            - Effect: Allow
+              Action: [dynamodb:GetItem, dynamodb:BatchGetItem]
+              Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ANSWERS#*, FLEET, REACH]}}
+            - Effect: Allow
+              Action: [dynamodb:Query]
+              Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [RESOLVED-REVIEWS]}}
+      Events:
+        Http: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: POST, Path: "/list-resolved-reviews"}}
+
   ListReviewItems:
     Type: AWS::Serverless::Function
     Properties:
@@ -1062,19 +1100,19 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:GetItem, dynamodb:BatchGetItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, AUDITS, BOOKMARKS, BRIEFING, CLAIM#*, COPIES, DELIVERY#*, FLEET, GITHUB#*, GITHUB-LIMIT, HANDOFFS, HOPS#*, LABEL-SECRET, METERS, OUTBOX, PAGE#*, RATE, REACH, RECEIPT#*, REPLIED#*, REPLIES-DUE, REVIEW-INDEX, REVIEWS, ROUTED, ROUTING, RUNS#*, SCHEMAS, SNAPSHOT#*, TRIPS#*, UNFINISHED, URGENT, WATCH]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, ANSWERS#*, AUDITS, BOOKMARKS, BRIEFING, CLAIM#*, COPIES, DELIVERY#*, FLEET, GITHUB#*, GITHUB-LIMIT, HANDOFFS, HOPS#*, LABEL-SECRET, METERS, OUTBOX, PAGE#*, RATE, REACH, RECEIPT#*, REPLIED#*, REPLIES-DUE, REVIEW-INDEX, REVIEWS, ROUTED, ROUTING, RUNS#*, SCHEMAS, SNAPSHOT#*, TRIPS#*, UNFINISHED, URGENT, WATCH]}}
             - Effect: Allow
               Action: [dynamodb:Query]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, ALERTS, ALERTS#*, ANSWERS#*, BOOKMARKS, BRIEFING, CHANNEL-FAILURES, CHANNELS, DELIVERY#*, GITHUB#*, HANDOFFS, METER#*, MISSED#*, OUTBOX, PAGE#*, REPLIES, REPLIES-DUE, REVIEW-INDEX, REVIEWS, ROUTING, RUNS#*, UNFINISHED, WATCH]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, ALERTS, ALERTS#*, ANSWERS#*, BOOKMARKS, BRIEFING, CHANNEL-FAILURES, CHANNELS, DELIVERY#*, GITHUB#*, HANDOFFS, METER#*, MISSED#*, OUTBOX, PAGE#*, REPLIES, REPLIES-DUE, RESOLVED-REVIEWS, REVIEW-INDEX, REVIEWS, ROUTING, RUNS#*, UNFINISHED, WATCH]}}
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, ALERTS, ALERTS#*, ANSWERS#*, AUDITS, BOOKMARKS, BRIEFING, CHANNEL-FAILURES, CLAIM#*, COPIES, DELIVERY#*, GITHUB#*, GITHUB-LIMIT, HANDOFFS, HOPS#*, LABEL-SECRET, MISSED#*, OUTBOX, PAGE#*, PROBE#*, RATE, REACH, RECEIPT#*, REPLIED#*, REPLIES, REPLIES-DUE, RESENT, REVIEW-INDEX, REVIEWS, ROUTED, ROUTING, RUNS#*, SCHEMAS, SNAPSHOT#*, TRIPS#*, UNFINISHED, URGENT]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, ALERTS, ALERTS#*, ANSWERS#*, AUDITS, BOOKMARKS, BRIEFING, CHANNEL-FAILURES, CLAIM#*, COPIES, DELIVERY#*, GITHUB#*, GITHUB-LIMIT, HANDOFFS, HOPS#*, LABEL-SECRET, MISSED#*, OUTBOX, PAGE#*, PROBE#*, RATE, REACH, RECEIPT#*, REPLIED#*, REPLIES, REPLIES-DUE, RESENT, RESOLVED-REVIEWS, REVIEW-INDEX, REVIEWS, ROUTED, ROUTING, RUNS#*, SCHEMAS, SNAPSHOT#*, TRIPS#*, UNFINISHED, URGENT]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, ALERTS#*, ANSWERS#*, CHANNEL-FAILURES, CLAIM#*, GITHUB#*, OUTBOX, PAGE#*, PROBE#*, REPLIES-DUE, REVIEWS, RUNS#*, UNFINISHED]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, ALERTS#*, ANSWERS#*, CHANNEL-FAILURES, CLAIM#*, GITHUB#*, OUTBOX, PAGE#*, PROBE#*, REPLIES-DUE, RESOLVED-REVIEWS, REVIEWS, RUNS#*, UNFINISHED]}}
             - Effect: Allow
               Action: [dynamodb:ConditionCheckItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -1101,6 +1139,24 @@ Resources:
                 - !Ref AlertTopic
       Events:
         Http: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: ANY, Path: "/mcp"}}
+
+  Metrics:
+    Type: AWS::Serverless::Function
+    Properties:
+      FunctionName: !Sub ${AWS::StackName}-metrics
+      CodeUri: functions/metrics
+      Policies:
+        - Statement:
+            - Effect: Allow
+              Action: [dynamodb:GetItem, dynamodb:BatchGetItem]
+              Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, DELIVERY#*, FLEET, OUTBOX, REACH, WATCH]}}
+            - Effect: Allow
+              Action: [dynamodb:Query]
+              Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, DELIVERY#*, OUTBOX, UNFINISHED, WATCH]}}
+      Events:
+        Http: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: GET, Path: "/metrics"}}
 
   PauseAgent:
     Type: AWS::Serverless::Function
@@ -1230,6 +1286,32 @@ Resources:
       Events:
         Http: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: POST, Path: "/record-replies"}}
 
+  ReopenReviewItem:
+    Type: AWS::Serverless::Function
+    Properties:
+      FunctionName: !Sub ${AWS::StackName}-reopen-review-item
+      CodeUri: functions/reopen_review_item
+      Policies:
+        - Statement:
+            - Effect: Allow
+              Action: [dynamodb:GetItem, dynamodb:BatchGetItem]
+              Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [FLEET, REACH, REVIEW-INDEX]}}
+            - Effect: Allow
+              Action: [dynamodb:Query]
+              Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ANSWERS#*, RESOLVED-REVIEWS]}}
+            - Effect: Allow
+              Action: [dynamodb:PutItem]
+              Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [REVIEW-INDEX, REVIEWS]}}
+            - Effect: Allow
+              Action: [dynamodb:DeleteItem]
+              Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ANSWERS#*, RESOLVED-REVIEWS]}}
+      Events:
+        Http: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: POST, Path: "/reopen-review-item"}}
+
   ResolveDelivery:
     Type: AWS::Serverless::Function
     Properties:
@@ -1282,7 +1364,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ANSWERS#*, REVIEW-INDEX, REVIEWS]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ANSWERS#*, RESOLVED-REVIEWS, REVIEW-INDEX, REVIEWS]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]

@@ -3,6 +3,7 @@ from datetime import timedelta
 
 import pytest
 
+from notion_fleet.reviews.records import ResolvedItem
 from notion_fleet.reviews.rows.records import OpenReviewRow
 from notion_fleet_sandbox.standin.faults import Fault
 from tests.support import bodies
@@ -235,3 +236,78 @@ def test_an_answer_arrives_once_whichever_write_fails(box, partition, is_deleted
     box.recover()
 
     assert (open_items(box), answers(box)) == ([], ["Yes"])
+
+
+def resolved_items(box):
+    listed = box.ok("list-resolved-reviews")["items"]
+    return [(each["description"], each["answer"], each["answer_given"]) for each in listed]
+
+
+def test_a_draft_that_was_never_ticked_does_not_follow_the_final_answer(box):
+    ask(box, "Archive it?")
+    fill_in(box, box.rows("reviews")[0], done=False, answer="Maybe")
+
+    box.ok("resolve-review-item", id=open_items(box)[0]["id"], answer="No")
+    box.recover(ticks=3)
+
+    assert (cell(box.rows("reviews")[0], "Done"), answers(box)) == (True, ["No"])
+
+
+def test_an_answer_that_was_ticked_before_the_final_one_does_not_follow_it(box):
+    ask(box, "Archive it?")
+    typed = {"Done": {"checkbox": True}, "Answer": {"rich_text": rich("Maybe")}}
+    box.edit_page(box.rows("reviews")[0]["id"], properties=typed)
+    box.clock.advance(minutes=2)
+
+    box.ok("resolve-review-item", id=open_items(box)[0]["id"], answer="No")
+    box.recover()
+
+    assert answers(box) == ["No"]
+
+
+@pytest.mark.parametrize("is_from_an_earlier_release", [False, True])
+def test_clearing_done_reopens_the_item_and_takes_its_answer_back(box, is_from_an_earlier_release):
+    ask(box, "Archive it?")
+    (row,), (item,) = box.rows("reviews"), open_items(box)
+    fill_in(box, row, answer="Yes")
+    assert resolved_items(box) == [("Archive it?", "Yes", False)]
+    if is_from_an_earlier_release:
+        store = box.sandbox.operator.store(10)
+        store.commit(delete=list(store.query(ResolvedItem.all())))
+
+    fill_in(box, row, done=False)
+    box.recover()
+
+    assert [(i["id"], i["raised_at"]) for i in open_items(box)] == [(item["id"], item["raised_at"])]
+    assert [cell(each, "Done") for each in box.rows("reviews")] == [False]
+    assert (answers(box), resolved_items(box)) == ([], [])
+    fill_in(box, row, answer="No")
+    assert (open_items(box), answers(box)) == ([], ["No"])
+    assert resolved_items(box) == [("Archive it?", "No", True)]
+
+
+@pytest.mark.parametrize(("ticks", "is_deleted"), [(0, False), (1, False), (1, True)])
+def test_reopening_elsewhere_leaves_one_open_row_and_the_item_stays_open(box, ticks, is_deleted):
+    ask(box, "Archive it?")
+    item_id = open_items(box)[0]["id"]
+    box.ok("resolve-review-item", id=item_id, answer="Yes")
+    box.recover(ticks)
+    box.edit_page(box.rows("reviews")[0]["id"], in_trash=is_deleted)
+
+    reopened = [box.ok("reopen-review-item", id=item_id)["reopened"] for _ in range(2)]
+    box.recover(ticks=3)
+
+    assert (reopened, len(open_items(box)), answers(box)) == ([True, False], 1, [])
+    assert [cell(each, "Done") for each in box.rows("reviews")] == [False]
+
+
+def test_an_old_undo_does_not_reopen_an_item_that_was_resolved_again(box):
+    ask(box, "Archive it?")
+    item_id = open_items(box)[0]["id"]
+    first = box.ok("resolve-review-item", id=item_id)["resolved_at"]
+    box.ok("reopen-review-item", id=item_id, resolved_at=first)
+    box.clock.advance(minutes=1)
+    box.ok("resolve-review-item", id=item_id, answer="No")
+
+    assert not box.ok("reopen-review-item", id=item_id, resolved_at=first)["reopened"]
+    assert answers(box) == ["No"]

@@ -21,6 +21,7 @@ from tests.support.policies import is_granted, needs, partitions_of, statements_
 TEMPLATE = load_template()
 PUBLIC = {route.function for route in TEMPLATE.routes if route.is_public}
 READ_BY_KEY = ["dynamodb:GetItem", "dynamodb:BatchGetItem"]
+CHANGED_BY = {"KEYS": {"dashboard"}, "PING-KEYS": {"dashboard"}, "FLEET": {"dashboard", "ping"}}
 
 
 def _tests_of(capability):
@@ -43,7 +44,14 @@ def test_a_worker_has_its_function_route_event_and_tests(name):
 def test_there_is_no_function_without_its_purpose():
     scheduled = {name for name, spec in TEMPLATE.functions.items() if spec.schedule}
 
-    assert set(TEMPLATE.functions) == {*WORKERS, *SCHEDULES, *PUBLIC, "authorizer", "mcp"}
+    assert set(TEMPLATE.functions) == {
+        *WORKERS,
+        *SCHEDULES,
+        *PUBLIC,
+        "authorizer",
+        "mcp",
+        "metrics",
+    }
     assert scheduled == set(SCHEDULES)
     assert len(list((ROOT / "functions").glob("*/app.py"))) == len(TEMPLATE.functions)
 
@@ -54,7 +62,7 @@ def test_the_reference_is_current():
 
 def test_no_worker_opts_out_of_the_authorizer():
     assert TEMPLATE.properties("Api")["Auth"]["DefaultAuthorizer"] == "BearerKey"
-    assert not PUBLIC & {*WORKERS, "mcp"}
+    assert not PUBLIC & {*WORKERS, "mcp", "metrics"}
     for spec in TEMPLATE.functions.values():
         for event in TEMPLATE.properties(spec.logical_id).get("Events", {}).values():
             assert "Auth" not in event["Properties"] or spec.name in PUBLIC
@@ -81,9 +89,11 @@ def test_rights_are_narrow_and_each_action_has_one_statement(name):
         assert "*" not in json.dumps([statement["Action"], statement["Resource"]])
         if statement["Action"][0].startswith("dynamodb:"):
             patterns = partitions_of(statement)
-            reached = {p for p in ("KEYS", "FLEET") if any(fnmatchcase(p, q) for q in patterns)}
-            assert "KEYS" not in reached or name in {"authorizer", *PUBLIC}
-            assert not reached or statement["Action"] == READ_BY_KEY
+            reached = {p for p in CHANGED_BY if any(fnmatchcase(p, q) for q in patterns)}
+            assert "KEYS" not in reached or name in {"authorizer", "dashboard"}
+            if statement["Action"] != READ_BY_KEY:
+                assert all(name in CHANGED_BY[partition] for partition in reached)
+                assert not reached or statement["Action"] != ["dynamodb:DeleteItem"]
 
 
 def test_keys_that_two_statements_allow_singly_are_refused_together(box, monkeypatch):

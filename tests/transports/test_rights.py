@@ -5,6 +5,7 @@ import json
 import pytest
 
 from notion_fleet.contract.catalog import WORKERS
+from notion_fleet.upkeep.fleet_changes.keys import create_key
 from notion_fleet_local.api_events import http_event
 from notion_fleet_local.setup.keys import revoke_key
 from tests.support import bodies
@@ -20,7 +21,9 @@ OPERATORS_WORK = {
     "get-routing-stats",
     "list-deliveries",
     "list-handoffs",
+    "list-resolved-reviews",
     "pause-agent",
+    "reopen-review-item",
     "resume-agent",
     "resolve-delivery",
     "resolve-review-item",
@@ -80,6 +83,25 @@ def test_the_operators_key_does_everything_by_either_way(box, name):
 
     assert call_tool(box, name, example(name), KEY)[1]["isError"] is False
     assert box.post(name, example(name)).status == 200
+
+
+@pytest.mark.dynamodb
+def test_a_read_only_key_reads_as_the_operator_and_changes_nothing(box):
+    key = create_key(box.sandbox.operator.begin(10), None, read_only=True)[1]
+    box.digest(PERSONAL, needs_review=bodies.reviews("Biopsy"))
+    reading = {name for name, worker in WORKERS.items() if worker.read_only}
+    box.clear_calls()
+
+    for name in WORKERS.keys() - reading:
+        assert box.post(name, example(name), key).status == 403
+        assert call_tool(box, name, example(name), key)[1]["isError"] is True
+    assert box.post("_sandbox/reset", key=key).status == 403
+    assert wrote_nothing(box)
+
+    assert {box.post(name, example(name), key).status for name in reading} == {200}
+    assert box.ok("list-review-items", key)["items"][0]["description"] == "Biopsy"
+    listed = box.post("mcp", {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}, key)
+    assert {tool["name"] for tool in listed["result"]["tools"]} == reading
 
 
 def test_an_agents_key_writes_as_itself_under_any_of_its_names(box):

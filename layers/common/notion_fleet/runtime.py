@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from datetime import date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from functools import cache
 
 import httpx
@@ -40,13 +40,13 @@ from notion_fleet.notion.workspace import Workspace
 NOTION_URL = "https://api.notion.com"
 OPERATOR = "#operator"  # no agent's id
 
-_SECRET_CACHE = timedelta(minutes=4)  # so that the next delivery run has a replaced token
+_SECRET_CACHE = timedelta(minutes=4)  # shorter than the time between two delivery runs
 _SECONDS_KEPT_FOR_THE_TABLE = 2
 
 
 @dataclass
 class Runtime:
-    """Lives as long as its container."""
+    """The clients and caches that live as long as their container."""
 
     platform: Platform = field(default_factory=AwsPlatform)
     transport: Callable[[], httpx.BaseTransport] = field(
@@ -65,6 +65,11 @@ class Runtime:
         self._fleet: tuple[datetime, str | None, Fleet] | None = None
         self._secrets: dict[str, tuple[datetime, str]] = {}
 
+    def expire_fleet(self) -> None:
+        """The next invocation asks the table whether the fleet has changed."""
+        if cached := self._fleet:
+            self._fleet = (datetime.min.replace(tzinfo=UTC), *cached[1:])
+
     @property
     def variables(self) -> Mapping[str, str]:
         return self.platform.variables
@@ -77,6 +82,9 @@ class Runtime:
         """`agent_id` is the agent whose key was shown; none for the operator or a schedule."""
         store, now = self.store(seconds), self.clock.now()
         fleet = self._fleet_in_force(store, now)
+        if agent_id and not fleet.by_id(agent_id):  # it may have been added a moment ago
+            self.expire_fleet()
+            fleet = self._fleet_in_force(store, now)
         caller = fleet.by_id(agent_id)
         if agent_id and caller is None:
             raise Unauthorized("This key's agent is no longer in the fleet.")
@@ -111,7 +119,8 @@ class Runtime:
         cached = self._fleet
         if cached and abs(now - cached[0]) < self.platform.fleet_cache:
             return cached[2]
-        item = store.table.get(AppliedFleet.at())  # it grows with the fleet, so is parsed if new
+        # The item grows with the fleet, so it is parsed only when its revision is new.
+        item = store.table.get(AppliedFleet.at())
         revision = item.revision if item else None
         if cached and cached[1] == revision:
             fleet = cached[2]
@@ -154,7 +163,7 @@ def _default_fleet() -> Fleet:
 
 @dataclass
 class Invocation:
-    """One invocation."""
+    """What one request or job works with."""
 
     runtime: Runtime
     deadline: Deadline

@@ -73,7 +73,7 @@ def test_an_item_that_is_raised_again_and_again_is_stored_once(box):
     box.ok("resolve-review-item", id=item["id"])
 
     (write,) = (c for c in box.aws_calls if c.operation == "TransactWriteItems")
-    assert (item["times_raised"], len(write.parameters["TransactItems"])) == (30, 2)
+    assert (item["times_raised"], len(write.parameters["TransactItems"])) == (30, 3)
 
 
 def test_a_summary_stays_small_and_forgets_no_failure_however_many_clients_fail(fleet):

@@ -1,47 +1,31 @@
-"""The dashboard in Chromium, which must be on PATH or named by CHROMIUM."""
-
-import os
-import shutil
+"""The sandbox's dashboard in Chromium."""
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+from notion_fleet.base.links import run_link
 from notion_fleet_local.dashboard import LocalDashboard, sign_in_link
 from notion_fleet_local.loopback import LoopbackServer
+from notion_fleet_local.setup.keys import create_ping_key
 from notion_fleet_local.target import Target
 from tests.support import bodies
 from tests.support.box import KEY
+from tests.support.browser import PHONE, browser, checked_page, fits, press, violations
 from tests.support.dashboard import signed_in, state_of
 
 HTML = '<img src=x onerror="document.title=1"><script>document.title=1</script>'
 ARABIC = "هل هذه الفاتورة مكررة؟ " * 30
 CAUSE, BLOCKED = "GitHub Insyncerator", "Client Repo Auditor"
-PHONE = {"width": 390, "height": 844}
-_NAMES = (os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome")
-CHROMIUM = next(filter(None, map(shutil.which, _NAMES)), None)
 
-expect.set_options(timeout=20_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if CHROMIUM is None and not os.environ.get("CI"):
-        pytest.skip("Chromium is not installed")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
+__all__ = ["browser"]
 
 
 @pytest.fixture
 def page(browser, box):
-    """Its clock can be moved. An error in its script or a breach of its policy fails the test."""
-    with browser.new_context(base_url=box.sandbox.url, has_touch=True) as context:
-        page, errors = context.new_page(), []
-        page.on("pageerror", lambda error: errors.append(error))
-        page.on("console", lambda line: "Security Policy" in line.text and errors.append(line.text))
+    """Its clock can be moved."""
+    with checked_page(browser, base_url=box.sandbox.url) as page:
         page.clock.install()
         yield page
-    assert not errors
 
 
 @pytest.fixture
@@ -56,27 +40,9 @@ def troubled(box):
 
 
 def visit(page, box):
-    session = signed_in(box).cookies["fleet-session"]
-    page.context.add_cookies([{"name": "fleet-session", "value": session, "url": box.sandbox.url}])
+    ((name, value),) = signed_in(box).cookies.items()
+    page.context.add_cookies([{"name": name, "value": value, "url": box.sandbox.url}])
     page.goto("/dashboard")
-
-
-def press(page, within, button, notice):
-    within.get_by_role("button", name=button).click()
-    expect(page.get_by_role("status")).to_contain_text(notice)
-
-
-def serious(page):
-    found = Axe().run(page).response["violations"]
-    return [
-        (each["id"], [node["html"][:120] for node in each["nodes"]])
-        for each in found
-        if each["impact"] in ("serious", "critical")
-    ]
-
-
-def fits(page):
-    return page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
 
 
 def test_signing_in_by_key_and_by_link_and_out_again(box, page):
@@ -84,7 +50,7 @@ def test_signing_in_by_key_and_by_link_and_out_again(box, page):
     page.get_by_label("Operator's key").fill(box.key_for(CAUSE))
     page.keyboard.press("Enter")
     expect(page.get_by_role("alert")).to_contain_text("not an operator's")
-    assert serious(page) == []
+    assert violations(page) == []
 
     page.get_by_label("Operator's key").fill(KEY)
     page.keyboard.press("Enter")
@@ -209,9 +175,9 @@ def test_a_phone_shows_name_state_and_last_success_and_a_touch_reaches_a_run(box
     assert (fits(page), arabic.evaluate("e => getComputedStyle(e).direction")) == (True, "rtl")
 
     row.get_by_role("link", name=CAUSE, exact=True).tap()
-    expect(page.locator("#runs tbody")).to_contain_text("1 min 3")
+    expect(page.locator("#runs li")).to_contain_text("1 min 3")
     assert fits(page)
-    page.locator("#runs tbody a").first.tap()
+    page.locator("#runs li a").first.tap()
 
     expect(page.locator("h1")).to_contain_text("GitHub Sync ERROR")
     assert page.url.startswith(box.sandbox.notion_url)
@@ -232,21 +198,22 @@ def test_the_keyboard_alone_resolves_a_review_and_reaches_a_run(box, troubled, p
 
     tab_to(page.get_by_role("link", name=f"Runs of {CAUSE}"))
     page.wait_for_url("**#runs")
-    tab_to(page.locator("#runs tbody a").first)
+    tab_to(page.locator("#runs li a").first)
 
     expect(page.locator("h1")).to_contain_text("GitHub Sync ERROR")
 
 
-def test_axe_finds_nothing_serious_in_light_and_dark_on_desktop_and_phone(box, troubled, page):
+def test_axe_finds_nothing_in_light_and_dark_on_desktop_and_phone(box, troubled, page):
     visit(page, box)
     backgrounds = set()
-    for path in ("/dashboard", f"/dashboard/agent?name={CAUSE}"):
-        page.goto(path)
+    press(page, page.locator("#reviews li").first, "Resolve", "Resolved.")
+    for path in ("", f"/agent?name={CAUSE}", f"/edit?name={CAUSE}", "/reviews"):
+        page.goto(f"/dashboard{path}")
         for scheme, size in (("light", {"width": 1280, "height": 800}), ("dark", PHONE)):
             page.emulate_media(color_scheme=scheme)
             page.set_viewport_size(size)
             backgrounds.add(page.evaluate("getComputedStyle(document.body).backgroundColor"))
-            assert serious(page) == []
+            assert (violations(page), fits(page)) == ([], True)
 
     assert len(backgrounds) == 2
 
@@ -279,3 +246,43 @@ def test_in_the_stand_in_a_person_ticks_done_approves_a_label_and_writes_a_diges
 
     assert state_of(box, CAUSE)["state"] == "partial"
     assert box.ok("list-review-items")["total"] == 0
+
+
+def test_earlier_runs_keep_the_keyboards_place_and_an_open_output_stays_with_its_run(box, page):
+    box.apply(append='[[agents]]\nname = "Backup"')
+    address = f"/ping/{create_ping_key(box.sandbox.operator, 'Backup')[1]}"
+
+    def fail(number):
+        box.clock.advance(minutes=1)
+        box.http.post(f"{address}/1", content=f"Fault number {number}")
+
+    for number in range(32):
+        fail(number)
+    visit(page, box)
+    page.goto("/dashboard/agent?name=Backup")
+    runs = page.locator("#runs li")
+    runs.first.locator("summary").click()
+
+    fail(32)
+    page.clock.fast_forward(21_000)
+    expect(runs.first).to_contain_text("Fault number 32")
+    expect(page.locator("#runs details[open] pre")).to_have_text(["Fault number 31"])
+
+    page.get_by_role("link", name="Show earlier runs").press("Enter")
+    expect(runs.nth(30)).to_be_focused()
+
+    oldest = runs.last.get_attribute("id").removeprefix("run-")
+    page.goto("/dashboard/keys")
+    page.goto(run_link(box.sandbox.url, "Backup", oldest))
+    expect(page.locator("#runs details[open] pre")).to_have_text(["Fault number 0"])
+    expect(runs.last).to_be_in_viewport()
+
+
+def test_one_agent_in_200_is_found_by_typing(box, page):
+    box.apply("".join(f'[[agents]]\nname = "Job {n}"\n' for n in range(200)))
+    visit(page, box)
+
+    page.get_by_role("searchbox").press_sequentially("job 137")
+
+    expect(page.locator("#agents tbody th a")).to_have_text(["Job 137"])
+    expect(page.get_by_role("searchbox")).to_be_focused()

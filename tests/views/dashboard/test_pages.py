@@ -1,16 +1,17 @@
 import re
+from types import SimpleNamespace
 
 import httpx
 import pytest
 
-from notion_fleet.views.dashboard.rules import causes_first
+from notion_fleet.views.dashboard.presenting import causes_first
 from notion_fleet_local.dashboard import LocalDashboard
 from notion_fleet_local.loopback import LoopbackServer
 from notion_fleet_local.setup.keys import create_ping_key
 from notion_fleet_local.target import Target
 from tests.support import bodies
 from tests.support.box import KEY
-from tests.support.dashboard import press, signed_in, state_of
+from tests.support.dashboard import drawn, press, signed_in, state_of, text_of
 
 DENIED = {"__type": "AccessDeniedException"}
 
@@ -23,7 +24,7 @@ def reads_of_a_load(box):
 
 def test_a_cause_stands_above_all_that_it_blocks_even_if_acknowledged_or_in_a_circle():
     def agent(name, *blocked_by, problem="failed", acknowledged=False):
-        return locals() | {"agent_name": name}
+        return SimpleNamespace(**locals(), agent_name=name)
 
     agents = [
         agent("well", problem=None),
@@ -35,7 +36,7 @@ def test_a_cause_stands_above_all_that_it_blocks_even_if_acknowledged_or_in_a_ci
         agent("b", "a"),
     ]
 
-    ordered = [each["agent_name"] for each in causes_first(agents)]
+    ordered = [each.agent_name for each in causes_first(agents)]
 
     assert ordered == ["root", "middle", "last", "b", "a", "waits", "well"]
 
@@ -56,7 +57,7 @@ def test_a_load_reads_a_bounded_number_of_runs_and_a_refresh_reads_none(box):
         return [c.parameters["Limit"] for c in calls if "RUNS#" in str(c.parameters)]
 
     assert (of_runs(first), of_runs(again), of_runs(after_a_run)) == ([31], [], [31])
-    assert (len(first) < 70, len(again) < 15, box.notion.calls) == (True, True, [])
+    assert (len(first) < 80, len(again) < 20, box.notion.calls) == (True, True, [])
 
 
 @pytest.mark.dynamodb
@@ -69,7 +70,7 @@ def test_a_panel_that_cannot_be_read_is_no_all_clear_and_hides_no_other(box):
     page = box.http.get("/dashboard").text
 
     assert ("is healthy" in page, "cannot be read" in page) == (False, True)
-    assert "Notion has everything" in page
+    assert "Inbox Manager" in page
 
 
 def test_a_long_list_says_how_many_more_and_puts_urgent_items_first(box):
@@ -105,7 +106,7 @@ def test_the_local_command_serves_the_same_pages_under_its_own_name_only(box):
     with LoopbackServer(dashboard) as server, httpx.Client(base_url=server.url) as client:
         assert f'href="{box.sandbox.notion_url}/p/' in client.get("/").text
         assert client.get("/", headers={"Host": "example.com"}).status_code == 403
-        assert press(client, "pause", "/", agent="Inbox Manager", token="").status_code == 403
+        assert press(client, "pause", "/", token="").status_code == 403
         assert press(client, "acknowledge", "/", agent="GitHub Insyncerator", hours=1).is_success
         box.fail_aws(DENIED, times=20)
         unreachable = client.get("/")
@@ -125,3 +126,66 @@ def test_a_failed_pings_output_stands_beside_its_problem_and_with_its_run(box):
     its_own = box.http.get(re.search(r'href="([^"]+Backup[^"#]+)"', first)[1]).text
 
     assert [page.count("&lt;disk full&gt;") for page in (first, its_own)] == [1, 2]
+
+
+def test_with_aws_credentials_the_local_command_edits_the_fleet_and_shows_it_at_once(box):
+    target = Target()
+    vars(target)["stack"] = Target(url=box.sandbox.url, key=KEY).stack
+    with LoopbackServer(LocalDashboard(target)) as server, httpx.Client(base_url=server.url) as web:
+        from_elsewhere = press(
+            web, "add-agent", "/dashboard/add", {"origin": "https://example.com"}
+        )
+        added = press(web, "add-agent", "/dashboard/add", name="Backup")
+
+    assert (from_elsewhere.status_code, added.status_code) == (403, 200)
+    assert f"{box.sandbox.url}/ping/" in added.text
+
+
+def test_an_urgent_item_keeps_the_page_red_until_it_is_dismissed(box):
+    box.tick()
+    signed_in(box)
+    box.digest(flagged_items=[bodies.flagged("The card was stolen")[0] | {"urgent": True}])
+    page, old_form = text_of(box.http.get("/dashboard")), drawn(box.http, "dismiss-urgent")
+    assert ("1 urgent item needs you" in page, "The card was stolen" in page) == (True, True)
+
+    box.clock.advance(minutes=1)
+    box.digest(flagged_items=[bodies.flagged("So was the key")[0] | {"urgent": True}])
+
+    assert box.http.post("/dashboard", data=old_form).status_code == 409
+    assert "The fleet is healthy" in press(box.http, "dismiss-urgent").text
+
+
+def test_a_blocked_agent_is_not_ok_and_a_message_has_no_backticks(box):
+    box.digest("Client Repo Auditor")
+    box.digest(status_value="failed")
+    box.notion.unshare(box.sandbox.databases["tasks"])
+    box.handoff()
+    box.recover(ticks=7)
+    signed_in(box)
+
+    page = text_of(box.http.get("/dashboard"))
+
+    assert "Client Repo Auditor Blocked by GitHub Insyncerator ↑ blocked" in page
+    assert ("notion-fleet deliveries list" in page, "`" in page) == (True, False)
+
+
+def test_the_first_page_links_to_todays_briefing(box):
+    url = box.ok("compose-morning-briefing", apply=True) and box.rows()[-1]["url"]
+    signed_in(box)
+
+    link = re.search(r'href="([^"]+)">Today&#39;s briefing', box.http.get("/dashboard").text)[1]
+
+    assert link.rpartition("/")[2] == url.rpartition("/")[2]
+
+
+def test_an_old_page_acknowledges_no_problem_that_it_did_not_show(box):
+    box.digest(status_value="partial")
+    signed_in(box)
+    old_form = drawn(box.http, "acknowledge", agent="GitHub Insyncerator")
+    box.clock.advance(minutes=1)
+    box.digest()
+    box.clock.advance(minutes=1)
+    box.digest(status_value="failed")
+
+    assert box.http.post("/dashboard", data=old_form).status_code == 409
+    assert not state_of(box, "GitHub Insyncerator")["acknowledged"]

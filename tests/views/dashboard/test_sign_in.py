@@ -8,7 +8,7 @@ from notion_fleet_local.dashboard import sign_in_link
 from notion_fleet_local.setup.keys import create_key, list_keys, revoke_key
 from notion_fleet_local.target import Target
 from tests.support.box import KEY
-from tests.support.dashboard import press, signed_in, state_of
+from tests.support.dashboard import forms_in, press, signed_in, state_of
 
 AGENT = "Inbox Manager"
 AGENT_PAGE = "/dashboard/agent?name=Inbox+Manager"
@@ -57,7 +57,7 @@ def test_the_cookie_is_secure_but_on_plain_loopback_and_neither_it_nor_the_key_i
     assert ("Secure" in local, "HttpOnly" in local, KEY in local) == (False, True, False)
     assert cookie(**{"x-forwarded-proto": "http", "host": "fleet.example.com"}) is None
     kept = str(list(box.sandbox.operator.store(10).table.snapshot())) + box.logs
-    assert not any(secret in kept for secret in (KEY, box.http.cookies["fleet-session"]))
+    assert not any(secret in kept for secret in (KEY, *box.http.cookies.values()))
 
 
 @pytest.mark.parametrize("ending", ["revoked", "expired", "a month", "signed out"])
@@ -90,7 +90,8 @@ def test_a_link_outlives_previews_and_then_works_once(box):
 
 def test_a_link_expires_and_is_no_session(box):
     link = new_link(box)
-    cookie = {"cookie": f"fleet-session={link.partition('link=')[2]}"}
+    (name,) = use(box, new_link(box)).cookies
+    cookie = {"cookie": f"{name}={link.partition('link=')[2]}"}
     assert box.http.get("/dashboard", headers=cookie).status_code == 303
 
     box.clock.advance(minutes=15)
@@ -132,3 +133,30 @@ def test_a_form_needs_its_sessions_token_and_its_own_site(box):
     assert state_of(box, AGENT)["pause"] is None
     assert press(box.http, "pause", AGENT_PAGE, agent=AGENT).status_code == 200
     assert state_of(box, AGENT)["pause"]
+
+
+def test_only_the_form_that_used_a_link_may_use_it_again_and_only_for_a_moment(box):
+    link = new_link(box)
+    own, other = (forms_in(httpx.get(link).text)[0] for _ in range(2))
+
+    def sent(form):
+        return httpx.post(box.sandbox.url + SIGN_IN, data=form).status_code
+
+    assert [sent(own), sent(own), sent(other), use(box, link).status_code] == [303, 303, 401, 401]
+    box.clock.advance(seconds=30)
+    assert sent(own) == 401
+
+
+def test_two_fleets_on_one_host_have_a_cookie_each_and_the_root_leads_to_the_dashboard(box):
+    def cookie_name(host):
+        reply = box.http.post(SIGN_IN, data={"key": KEY}, headers={"host": host})
+        return reply.headers["set-cookie"].partition("=")[0]
+
+    assert cookie_name("localhost:8780") != cookie_name("localhost:8781")
+    assert box.http.get("/").headers["location"] == "/dashboard"
+
+
+def test_with_no_script_an_ended_session_shows_the_answer_that_was_not_sent(box):
+    reply = box.http.post("/dashboard", data={"do": "resolve-review", "answer": "Keep <it>"})
+
+    assert (reply.status_code, "Keep &lt;it&gt;" in reply.text) == (401, True)

@@ -4,9 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
-from typing import Annotated, Any, cast
+from typing import Annotated, Any, Generic, Protocol, cast
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from typing_extensions import TypeVar
 
 from notion_fleet.base.text import one_line
 from notion_fleet.contract.fields import OwnName
@@ -41,12 +42,16 @@ class Queueable(Answer):
     queued: bool = Field(False, description="Saved; Notion gets it later. Do not send it again.")
 
 
+RequestT = TypeVar("RequestT", bound=Input, default=Any)
+ReplyT = TypeVar("ReplyT", bound=Answer, default=Any)
+
+
 @dataclass(frozen=True)
-class Worker:
-    run: Callable[[Any, Invocation], Answer]
+class Worker(Generic[RequestT, ReplyT]):
+    run: Callable[[RequestT, Invocation], ReplyT]
     for_agents: bool = True  # otherwise only the operator's key may call it
     read_only: bool = False
-    started_by_handoffs: bool = True  # to an agent that has it as its worker, and run_on_schedule
+    started_by_handoffs: bool = True  # when the handoff is for an agent that it runs on schedule
     instruction: str = ""  # its line in an agent's prompt
     # Whether that agent writes a digest of its own first, so that this is not its whole run.
     follows_digest: Callable[[Fleet, Agent], bool] = lambda fleet, agent: False
@@ -61,12 +66,12 @@ class Worker:
         return one_line(self.run.__doc__ or "")
 
     @property
-    def request(self) -> type[Input]:
-        return cast(type[Input], self.run.__annotations__["request"])
+    def request(self) -> type[RequestT]:
+        return cast(type[RequestT], self.run.__annotations__["request"])
 
     @property
-    def reply(self) -> type[Answer]:
-        return cast(type[Answer], self.run.__annotations__["return"])
+    def reply(self) -> type[ReplyT]:
+        return cast(type[ReplyT], self.run.__annotations__["return"])
 
     @property
     def does_a_run(self) -> bool:
@@ -74,5 +79,11 @@ class Worker:
         return issubclass(self.request, RunRequest)
 
 
-def worker(**options: Any) -> Callable[[Callable[[Any, Invocation], Answer]], Worker]:
+class _Declaring(Protocol):
+    def __call__(
+        self, run: Callable[[RequestT, Invocation], ReplyT], /
+    ) -> Worker[RequestT, ReplyT]: ...
+
+
+def worker(**options: Any) -> _Declaring:
     return partial(Worker, **options)

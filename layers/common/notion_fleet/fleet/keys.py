@@ -11,7 +11,8 @@ class ApiKey(Record):
 
     pk, sk = "KEYS", "{hash}"
     hash: str
-    agent_id: str | None  # none for an operator
+    agent_id: str | None  # none for an operator's key, and for the fleet's ping address
+    is_read_only: bool = False
     label: str = ""
     created_at: datetime
     revoked_at: datetime | None = None

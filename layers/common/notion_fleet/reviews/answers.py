@@ -5,23 +5,29 @@ from itertools import islice
 
 from notion_fleet.base.store.table import Store
 from notion_fleet.base.text import clip
-from notion_fleet.reviews.records import StoredAnswer
+from notion_fleet.reviews.records import ResolvedItem, StoredAnswer
 from notion_fleet.reviews.rules.items import Question
 
 ANSWER_LENGTH = 10_000
-_AT_ONCE = 45  # with as many to delete, one transaction
+_AT_ONCE = 45  # so that these and as many deletions fit one transaction
 
 
-def answer_to(question: Question, text: str, now: datetime) -> StoredAnswer:
-    return StoredAnswer(**question.model_dump(), answer=clip(text, ANSWER_LENGTH), answered_at=now)
+def answer_to(
+    question: Question, text: str, now: datetime, resolved: ResolvedItem | None
+) -> StoredAnswer:
+    """Also notes the answer on `resolved`, which the caller commits with it."""
+    answer = clip(text, ANSWER_LENGTH)
+    if resolved:
+        resolved.answer, resolved.answered_at = answer, now
+    return StoredAnswer(**question.model_dump(), answer=answer, answered_at=now)
 
 
 def give_answers(
     store: Store, agent_id: str, now: datetime, dealt_with_until: datetime | None
 ) -> list[StoredAnswer]:
-    """For a run that starts now. A run that fails or hangs leaves them to the next.
+    """The answers for a run that starts now. A run that fails or hangs leaves them to the next.
 
-    `dealt_with_until` is the start of the agent's last run that did not. May raise Conflict.
+    `dealt_with_until` is the start of the agent's last good run. May raise Conflict.
     """
     stored = list(islice(store.query(StoredAnswer.of(agent_id)), 2 * _AT_ONCE))
     done = [a for a in stored if a.given_at and dealt_with_until and a.given_at <= dealt_with_until]

@@ -1,6 +1,6 @@
 """Keeps the Reviews database and the review queue in step.
 
-A check with nothing new makes one query, for the rows that were ticked or edited since the last.
+A check with nothing new makes one query, for the rows that were edited since the last.
 No query shows a deletion, so the same one asks for a few open rows in turn, to see which is absent.
 """
 
@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import partial
 
-from notion_fleet.base.store.table import Conflict
+from notion_fleet.base.store.table import Conflict, Store
 from notion_fleet.base.text import fingerprint
 from notion_fleet.base.times import minute_of
 from notion_fleet.monitor.runs.records import Restore
@@ -21,10 +21,11 @@ from notion_fleet.notion.errors import NotionBlocked, NotionRefused
 from notion_fleet.notion.rows import AllOf, AnyOf, HasText, IsSet, IsUnticked, Row, When
 from notion_fleet.outbox.delivery import live_delivery, pages_of, send
 from notion_fleet.reviews.answers import answer_to
-from notion_fleet.reviews.queue import open_reviews, resolve, source_urls
+from notion_fleet.reviews.queue import last_resolution, open_reviews, reopen, resolve, source_urls
+from notion_fleet.reviews.records import ResolvedItem
 from notion_fleet.reviews.rows.records import DoneReviewRow, OpenReviewRow, ReviewSweep
 from notion_fleet.reviews.rows.rules import row_page, source_link
-from notion_fleet.reviews.rules.items import ReviewItem
+from notion_fleet.reviews.rules.items import RaisedItems, ReviewItem
 from notion_fleet.runtime import Invocation
 
 _SECONDS = 35
@@ -60,8 +61,8 @@ def run(check: HealthCheck) -> None:
 class _Rows:
     invocation: Invocation
     database: Database
-    items: dict[str, ReviewItem]  # the open ones, by the id of their row's delivery
-    open: dict[str, OpenReviewRow]  # likewise
+    items: dict[str, ReviewItem]  # the open items, by the id of their row's delivery
+    open: dict[str, OpenReviewRow]  # the rows that are not yet done, by the same id
 
     @classmethod
     def read(cls, invocation: Invocation) -> "_Rows":
@@ -71,11 +72,7 @@ class _Rows:
         for row in (row for row in rows.values() if row.page_delivery_id in pages):
             row.page_id = pages[row.page_delivery_id].id
             store.commit(row)
-        items = {
-            OpenReviewRow.id_for(item.question, database.configured_id): item
-            for item in open_reviews(store)
-        }
-        return cls(invocation, database, items, rows)
+        return cls(invocation, database, _open_items(store, database), rows)
 
     def next_to_seek(self, sweep: ReviewSweep) -> list[OpenReviewRow]:
         rows = (row for id_, row in self.open.items() if row.page_id and id_ in self.items)
@@ -88,11 +85,9 @@ class _Rows:
         if not self.database.has_checkbox("done"):
             lacks = self.database.columns().lacks("done")
             raise NotionBlocked(f"{lacks} that is a checkbox. Add it, or name it in fleet.toml.")
-        since = (
-            [When("edited", "on_or_after", minute_of(read_until - _OVERLAP))] if read_until else []
-        )
+        edited = read_until and When("edited", "on_or_after", minute_of(read_until - _OVERLAP))
         still_there = (_open_row_saying(row.title, row.agent) for row in sought)
-        wanted = AnyOf((AllOf((IsSet("done"), *since)), *still_there))
+        wanted = AnyOf((edited or IsSet("done"), *still_there))
         return list(self.database.rows(wanted, roles=("done", "answer")))
 
     def take_over(self, restore: Restore) -> None:
@@ -124,16 +119,16 @@ class _Rows:
 
     def take_ticks(self, listed: Sequence[Row]) -> bool:
         """Says whether it saw them all. One may be on a page that is not yet known as ours."""
-        ticked = [page for page in listed if page.checked("done")]
         by_page = {row.page_id: row for row in self.open.values()}
-        found = self.invocation.store.get_many(DoneReviewRow.at(each.page.id) for each in ticked)
-        for page in ticked:
+        news = [page for page in listed if page.checked("done") or page.page.id not in by_page]
+        found = self.invocation.store.get_many(DoneReviewRow.at(each.page.id) for each in news)
+        for page in news:
             if not self._has_time():
                 return False
             if row := by_page.get(page.page.id):
                 self._take_tick(page, row)
             elif done := found[DoneReviewRow.at(page.page.id)]:
-                self._pass_on(page, done)
+                self._take_edit(page, done)
         return None not in by_page
 
     def take_deletions(
@@ -198,9 +193,12 @@ class _Rows:
                 store.commit(row)
             return True
         page = row_page(item.question, source, fleet, is_urgent=item.first.is_urgent)
+        if row is None and item.first.is_reopened and self._untick(delivery_id):
+            return True
         if row is None:
             row = OpenReviewRow(
                 delivery_id=delivery_id,
+                replaces=item.first.id if item.first.is_reopened else None,
                 question=item.question,
                 has_source=source is not None,
                 title=page.title,
@@ -214,20 +212,70 @@ class _Rows:
         return made.page is not None or isinstance(made.error, NotionRefused)
 
     def _tick(self, row: OpenReviewRow) -> bool:
+        """Ticks the row of an item that was resolved elsewhere."""
         if row.page_id:
+            page = self.database.row(row.page_id)
+            if page and (draft := page.text("answer").strip()) and not page.checked("done"):
+                # Nobody ticked this answer, so our own tick must not pass it on.
+                row.answer_mark = fingerprint(draft)
+                self.invocation.store.commit(row)
             self.database.update_unless_gone(row.page_id, {"done": True})
             self._close(row)
         elif not live_delivery(self.invocation.store, row.page_delivery_id):
             self.invocation.store.commit(delete=[row])
         return True
 
+    def _untick(self, delivery_id: str) -> bool:
+        """Takes up the old row of an item that was reopened elsewhere, if it is still there."""
+        store = self.invocation.store
+        made = pages_of(store, [delivery_id]).get(delivery_id)
+        done = made and store.get(DoneReviewRow.at(made.id))
+        if not (done and self.database.update_unless_gone(done.page_id, {"done": False})):
+            return False
+        self._take_up(done, delivery_id)
+        return True
+
     def _take_tick(self, page: Row, row: OpenReviewRow) -> None:
-        """The answer goes first: a deleted row is read again only while its item is open."""
         store, now = self.invocation.store, self.invocation.now
-        self._pass_on(page, row)
-        if item := self.items.pop(row.delivery_id, None):
-            store.until_committed(lambda: resolve(store, item.id, "", now))
+        item, answer = self.items.pop(row.delivery_id, None), page.text("answer").strip()
+        noted = row.model_copy(update={"answer_mark": fingerprint(answer)})
+        if item and resolve(store, item.id, answer, now, noted):
+            row = noted
+        else:
+            self._pass_on(page, row)
         self._close(row)
+
+    def _take_edit(self, page: Row, done: DoneReviewRow) -> None:
+        """A person has changed a done row's answer, or cleared its Done."""
+        store, question = self.invocation.store, done.question
+        delivery_id = OpenReviewRow.id_for(question, self.database.configured_id)
+        if page.checked("done"):
+            if delivery_id not in self.items:
+                self._pass_on(page, done)
+            return
+        # A query can lag behind our own tick, so the page itself is asked.
+        current = self.database.row(done.page_id)
+        if current is None or current.checked("done"):
+            return
+        if delivery_id not in self.items:
+            resolved = last_resolution(store, question.item_id, question.raised_at)
+            reopen(store, resolved or _resolution_of(done))
+            self.items = _open_items(store, self.database)
+        if delivery_id in self.items and delivery_id not in self.open:
+            self._take_up(done, delivery_id)
+        else:  # the item has a newer row
+            store.commit(delete=[done])
+
+    def _take_up(self, done: DoneReviewRow, delivery_id: str) -> None:
+        item, fleet = self.items[delivery_id], self.invocation.fleet
+        self.open[delivery_id] = row = OpenReviewRow(
+            delivery_id=delivery_id,
+            question=done.question,
+            page_id=done.page_id,
+            title=row_page(item.question, None, fleet, is_urgent=item.first.is_urgent).title,
+            agent=fleet.name_of(done.question.agent_id),
+        )
+        self.invocation.store.commit(row, delete=[done])
 
     def _close(self, row: OpenReviewRow) -> None:
         assert row.page_id
@@ -241,13 +289,43 @@ class _Rows:
         del self.open[row.delivery_id]
 
     def _pass_on(self, page: Row, row: OpenReviewRow | DoneReviewRow) -> None:
-        answer = page.text("answer").strip()
-        if answer and row.answer_mark != (mark := fingerprint(answer)):
-            row.answer_mark = mark
-            self.invocation.store.commit(row, answer_to(row.question, answer, self.invocation.now))
+        """For an item that is resolved already. The later of two answers is the one that counts."""
+        store, question = self.invocation.store, row.question
+        text = page.text("answer").strip()
+        if not text or row.answer_mark == fingerprint(text):
+            return
+        row.answer_mark = fingerprint(text)
+        resolved = last_resolution(store, question.item_id, question.raised_at)
+        if resolved and resolved.answered_at and page.edited_at < minute_of(resolved.answered_at):
+            store.commit(row)
+            return
+        answer = answer_to(question, text, self.invocation.now, resolved)
+        store.commit(row, answer, *filter(None, [resolved]))
 
     def _has_time(self) -> bool:
         return self.invocation.notion.api.deadline.remaining > _SECONDS_FOR_ONE_MORE
+
+
+def _open_items(store: Store, database: Database) -> dict[str, ReviewItem]:
+    return {
+        OpenReviewRow.id_for(item.question, database.configured_id): item
+        for item in open_reviews(store)
+    }
+
+
+def _resolution_of(done: DoneReviewRow) -> ResolvedItem:
+    """An earlier release kept no resolved items, so the row's record has to stand in."""
+    question = done.question
+    raised = RaisedItems(
+        id=done.page_id,
+        agent_id=question.agent_id,
+        kind="needs_review",
+        at=question.raised_at,
+        descriptions=(question.description,),
+        written_in=question.written_in,
+    )
+    item_id = raised.item_id(question.description)
+    return ResolvedItem(item_id=item_id, raised=raised, resolved_at=done.done_at)
 
 
 def _open_row_saying(title: str, agent: str) -> AllOf:

@@ -5,10 +5,10 @@ from typing import Self
 
 from pydantic import Field
 
-from notion_fleet.base.store.record import Range, Record
+from notion_fleet.base.store.record import Key, Range, Record, sortable
 from notion_fleet.base.times import HISTORY
 from notion_fleet.notion.layouts import DigestDatabase
-from notion_fleet.reviews.rules.items import RaisedItems
+from notion_fleet.reviews.rules.items import RaisedItems, ReviewItem
 
 
 class StoredRaisedItems(Record):
@@ -44,3 +44,31 @@ class StoredAnswer(Record):
     @property
     def expires_at(self) -> datetime:
         return self.answered_at + HISTORY
+
+
+class ResolvedItem(Record):
+    """An item that was taken out of the queue. It is kept whole, so that it can be reopened."""
+
+    pk, sk = "RESOLVED-REVIEWS", "{resolved_at}#{item_id}"
+    item_id: str
+    raised: RaisedItems  # with this item's description alone
+    times_raised: int = 1
+    resolved_at: datetime
+    answer: str | None = None
+    answered_at: datetime | None = None
+
+    @classmethod
+    def since(cls, since: datetime | None) -> Range[Self]:
+        return Range(cls, cls.pk, sortable(since) if since else None)
+
+    @property
+    def item(self) -> ReviewItem:
+        return ReviewItem(self.item_id, self.raised.descriptions[0], self.raised, self.times_raised)
+
+    @property
+    def answer_key(self) -> Key[StoredAnswer]:
+        return StoredAnswer.at(self.raised.agent_id, self.answered_at, self.item_id)
+
+    @property
+    def expires_at(self) -> datetime:
+        return self.resolved_at + HISTORY

@@ -2,12 +2,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from notion_fleet.base.settings import (
-    Count,
-    Settings,
-)
-
-""""""
+from notion_fleet.base.settings import Count, Settings
 
 
 class ReviewSettings(Settings):

@@ -26,7 +26,7 @@ class AuthorizerFunction:
             self.runtime.log.warning("Key refused", extra=facts)
             return {"isAuthorized": False}
         # API Gateway caches this answer for every route, so rights are checked by the workers.
-        role = "agent" if key.agent_id else "operator"
+        role = "agent" if key.agent_id else "reader" if key.is_read_only else "operator"
         return {
             "isAuthorized": True,
             "context": {"role": role, "agent_id": key.agent_id or "", "key_id": key.id},

@@ -53,7 +53,7 @@ def authorized(runtime: Runtime, event: Event, context: LambdaContext) -> Runner
     """None if no authorizer vouched for the request, so a route left open by mistake is shut."""
     request = event.get("requestContext", {})
     key = request.get("authorizer", {}).get("lambda") or {}
-    if key.get("role") != "operator" and not key.get("agent_id"):
+    if key.get("role") not in ("operator", "reader") and not key.get("agent_id"):
         return None
     return Runner(
         runtime,
@@ -61,6 +61,7 @@ def authorized(runtime: Runtime, event: Event, context: LambdaContext) -> Runner
         min(REQUEST_SECONDS, seconds_left(context)),
         key.get("agent_id") or None,
         {"api_request_id": request.get("requestId"), "key_id": key.get("key_id")},
+        is_read_only=key.get("role") == "reader",
     )
 
 

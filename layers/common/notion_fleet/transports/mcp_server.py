@@ -72,7 +72,8 @@ async def _list_tools(runner: Runner, *_: object) -> types.ListToolsResult:
         caller = runner.runtime.begin(runner.seconds, runner.agent_id).caller
     except FleetError as error:
         raise MCPError(types.INVALID_REQUEST, str(error)) from None
-    return types.ListToolsResult(tools=[_tool(each, caller) for each in tools_for(caller)])
+    listed = [each for each in tools_for(caller) if each.read_only or not runner.is_read_only]
+    return types.ListToolsResult(tools=[_tool(each, caller) for each in listed])
 
 
 def _tool(worker: Worker, agent: Agent | None) -> types.Tool:

@@ -49,6 +49,7 @@ class Runner:
     facts: Mapping[str, Any] = field(default_factory=dict)
     is_job: bool = False
     is_scheduled: bool = False
+    is_read_only: bool = False
 
     def run(self, worker: Worker, read_body: Callable[[list[str]], object]) -> Result:
         """`read_body` gives the parsed body, and may add to the warnings that it is handed."""
@@ -57,6 +58,8 @@ class Runner:
         try:
             if self.agent_id and not worker.for_agents:
                 raise errors.Forbidden(f"{worker.name} takes an operator's key.")
+            if self.is_read_only and not worker.read_only:
+                raise errors.Forbidden(f"This key only reads, so it cannot call {worker.name}.")
             request = worker.request.read(read_body(warnings), warnings)
             invocation = replace(self._begin(worker, request), warnings=warnings, counts=counts)
             reply = worker.run(request, invocation)
@@ -109,7 +112,7 @@ def seconds_left(context: LambdaContext) -> float:
 
 
 def _fewer(warnings: list[str]) -> list[str]:
-    """The caller pays to read each one."""
+    """A model pays for each warning that it reads."""
     distinct = list(dict.fromkeys(warnings))
     if len(distinct) <= _WARNINGS_SHOWN:
         return distinct

@@ -1,4 +1,4 @@
-"""What `serve --guided` asks for and sets up. Each step is skipped once it is done."""
+"""What `serve` sets up, and what it asks for with --guided. A step that is done is skipped."""
 
 import os
 import sys
@@ -9,23 +9,42 @@ from pydantic import ValidationError
 from notion_fleet.base.errors import NotSetUp
 from notion_fleet.fleet.records import AppliedFleet
 from notion_fleet.fleet.schedule import Recurrence
+from notion_fleet.monitor.runs.records import HealthCheckState
 from notion_fleet.notion.layouts import LAYOUTS
 from notion_fleet.runtime import Runtime
 from notion_fleet.upkeep.fleet_changes.checking import check_fleet
 from notion_fleet_local.cli.options import FLEET_FILE
 from notion_fleet_local.cli.output import say
 from notion_fleet_local.setup.apply import apply_fleet
-from notion_fleet_local.setup.init import provide_databases, read_fleet_file, write_fleet
+from notion_fleet_local.setup.init import (
+    new_fleet_text,
+    provide_databases,
+    read_fleet_file,
+    write_fleet,
+)
 from notion_fleet_local.setup.keys import create_key, list_keys
 
 _SECONDS = 600
+
+
+def begin_empty_if_new(runtime: Runtime) -> None:
+    """A folder that has been served or has keys, or that is given databases, keeps the default."""
+    store = runtime.store(_SECONDS)
+    is_used = store.get(AppliedFleet.at()) or store.get(HealthCheckState.at()) or list_keys(runtime)
+    if not (is_used or any(each.variable in runtime.variables for each in LAYOUTS.values())):
+        apply_fleet(runtime, new_fleet_text([], None, briefing=False))
+        if FLEET_FILE.exists():
+            say(
+                f"This fleet is empty. `notion-fleet apply` puts {FLEET_FILE} in force.",
+                stderr=True,
+            )
 
 
 def set_up(runtime: Runtime) -> None:
     if runtime.store(_SECONDS).get(AppliedFleet.at()) is None:
         if not runtime.secret("NOTION_TOKEN"):
             say("Notion keeps agents' reports. Jobs that only ping need none: just press Enter.")
-            _ask_for_the_token(runtime)
+            ask_for_the_token(runtime)
         has_notion = bool(runtime.secret("NOTION_TOKEN"))
         if not FLEET_FILE.exists():
             write_fleet(FLEET_FILE, _ask_for_agents(), None, briefing=has_notion)
@@ -34,7 +53,7 @@ def set_up(runtime: Runtime) -> None:
         apply_fleet(runtime, read_fleet_file(FLEET_FILE))
         say(f"Applied {FLEET_FILE}. After you edit it, run `notion-fleet apply`.")
     if lacks_its_token(runtime):
-        _ask_for_the_token(runtime)
+        ask_for_the_token(runtime)
     if not list_keys(runtime):
         say(f"Your operator's key, shown only now: {create_key(runtime, None, 'first start')[1]}")
         say("It signs you in to the dashboard. Next, in another terminal:")
@@ -47,7 +66,7 @@ def lacks_its_token(runtime: Runtime) -> bool:
     return runtime.begin(_SECONDS).uses_notion and not runtime.secret("NOTION_TOKEN")
 
 
-def _ask_for_the_token(runtime: Runtime) -> None:
+def ask_for_the_token(runtime: Runtime) -> None:
     say("Create an internal integration at https://www.notion.so/profile/integrations.")
     say("Its secret is not saved. With NOTION_TOKEN set, you are not asked for it.")
     os.environ["NOTION_TOKEN"] = typer.prompt(

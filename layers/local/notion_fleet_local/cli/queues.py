@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from notion_fleet.base.errors import InvalidRequest
-from notion_fleet.base.text import counted, one_line
+from notion_fleet.base.text import counted, fold, one_line
 from notion_fleet_local.cli.options import AsJson, on_a_fleet
 from notion_fleet_local.cli.output import print_json, print_table, say
 from notion_fleet_local.target import Json, Target
@@ -13,7 +13,7 @@ from notion_fleet_local.target import Json, Target
 reviews = typer.Typer(help="What waits for your decision.", no_args_is_help=True)
 deliveries = typer.Typer(help="Writes that Notion does not have yet.", no_args_is_help=True)
 
-_NONE_WAITS = "Notion has everything."
+_NONE_WAITS = "No delivery is waiting."
 
 Ids = Annotated[list[str], typer.Argument(help="From the list.")]
 
@@ -23,9 +23,12 @@ Ids = Annotated[list[str], typer.Argument(help="From the list.")]
 def list_reviews(
     target: Target,
     agent: Annotated[str | None, typer.Option(help="Only this agent's.")] = None,
+    resolved: Annotated[bool, typer.Option("--resolved", help="The last 100 resolved.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """List the open items, oldest first."""
+    if resolved:
+        return _list_resolved(target, agent, as_json)
     reply = target.ask("list-review-items", agent_name=agent)
     items = reply["items"]
     while len(items) < reply["total"] and (
@@ -48,6 +51,39 @@ def list_reviews(
         ),
         empty="Nothing waits for review.",
     )
+
+
+def _list_resolved(target: Target, agent: str | None, as_json: bool) -> None:
+    reply = target.ask("list-resolved-reviews", limit=100)
+    items = [i for i in reply["items"] if agent is None or fold(agent) == fold(i["agent_name"])]
+    if as_json:
+        return print_json(reply | {"items": items})
+    return print_table(
+        ("Id", "Agent", "Item", "Answer", "Agent has it"),
+        (
+            (
+                item["id"],
+                item["agent_name"],
+                one_line(item["description"]),
+                one_line(item["answer"] or ""),
+                item["answer"] and ("yes" if item["answer_given"] else "not yet"),
+            )
+            for item in items
+        ),
+        empty="Nothing has been resolved.",
+    )
+
+
+@reviews.command("reopen")
+@on_a_fleet
+def reopen_reviews(target: Target, ids: Ids, as_json: AsJson = False) -> None:
+    """Put resolved items back in the queue, and take back their answers."""
+    replies = {id_: target.ask("reopen-review-item", id=id_) for id_ in ids}
+    if as_json:
+        print_json({"reopened": {id_: reply["reopened"] for id_, reply in replies.items()}})
+    for id_, reply in {} if as_json else replies.items():
+        say(" ".join([f"{id_}:", *["reopened."] * reply["reopened"], *reply["warnings"]]))
+    raise typer.Exit(0 if all(reply["reopened"] for reply in replies.values()) else 1)
 
 
 @reviews.command("resolve")

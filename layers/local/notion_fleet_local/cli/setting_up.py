@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import asdict
 from functools import cache
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -26,10 +27,12 @@ from notion_fleet.upkeep.fleet_changes.checking import check_fleet
 from notion_fleet_local.cli.options import FLEET_FILE, AsJson, FleetFile, on_a_fleet
 from notion_fleet_local.cli.output import console, print_json, say
 from notion_fleet_local.setup import doctor as examination
+from notion_fleet_local.setup.crontab import add_jobs, read_crontab
 from notion_fleet_local.setup.importing import Import
 from notion_fleet_local.setup.init import provide_databases, read_fleet_file, write_fleet
 from notion_fleet_local.setup.instructions import instructions as instructions_for
 from notion_fleet_local.setup.linking import link_agents
+from notion_fleet_local.setup.pulling import pull_fleet
 from notion_fleet_local.target import Target
 
 app = typer.Typer()
@@ -50,6 +53,10 @@ def init(
         bool,
         typer.Option("--from-notion", help="Add the workspace's Custom Agents, with schedules."),
     ] = False,
+    from_crontab: Annotated[
+        Path | None,
+        typer.Option(dir_okay=False, allow_dash=True, help="Add this crontab's jobs; - is stdin."),
+    ] = None,
     zone: Annotated[str | None, typer.Option(help="Its time zone, such as Europe/Berlin.")] = None,
     only: Annotated[
         list[str] | None, typer.Option(help=f"Create only these, of {', '.join(LAYOUTS)}.")
@@ -64,7 +71,10 @@ def init(
     """
     listed = _agents_in_notion(target) if from_notion else []
     names = agent or [one_line(each.name) for each in listed[:1]]
-    wrote = write_fleet(file, [{"name": name} for name in names], zone)
+    crontab = read_crontab(from_crontab) if from_crontab else None
+    is_cron_alone = crontab is not None and not (names or page)
+    entries = [{"name": name} for name in names] if names or crontab else None
+    wrote = write_fleet(file, entries, zone, briefing=not is_cron_alone)
     check_fleet(read_fleet_file(file))
     say(f"Wrote {file}." if wrote else f"Kept {file}.", stderr=as_json)
     if agent and not wrote:
@@ -73,6 +83,12 @@ def init(
     for name, how in link_agents(file, listed):
         linked.append({"agent_name": name, "how": how})
         say(f"{name}: {how}", stderr=as_json)
+    for name, how in add_jobs(file, crontab.jobs) if crontab else ():
+        linked.append({"agent_name": name, "how": how})
+        say(f"{name}: {how}", stderr=as_json)
+    left_out = crontab.left_out if crontab else {}
+    for number, why in left_out.items():
+        say(f"Line {number} was left out: {why}.", "yellow", stderr=as_json)
     databases = []
     if page:
         api, variables = _notion_for_init(target)
@@ -83,9 +99,15 @@ def init(
             say("Relations to databases that are not set were left out.", stderr=as_json)
     if as_json:
         return print_json(
-            {"file": str(file), "written": wrote, "databases": databases, "agents": linked}
+            {
+                "file": str(file),
+                "written": wrote,
+                "databases": databases,
+                "agents": linked,
+                "lines_left_out": list(left_out),
+            }
         )
-    then = "`notion-fleet apply`" if page else "`notion-fleet init --page <link>`"
+    then = "`notion-fleet apply`" if page or is_cron_alone else "`notion-fleet init --page <link>`"
     return say(f"Next: edit {file} to match your agents and workspace, then run {then}.")
 
 
@@ -124,14 +146,21 @@ def apply(
     file: FleetFile = FLEET_FILE,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the changes.")] = False,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Remove agents unasked.")] = False,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Let the file win a conflict with the dashboard.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Check fleet.toml, show what it changes, and put it in force within a minute."""
     text = read_fleet_file(file)
     check_fleet(text)  # before AWS is asked, so that a mistake shows with no stack at hand
-    plan = plan_fleet(target.stack.runtime, text)
+    plan = plan_fleet(target.stack.runtime, text, overwrite=overwrite)
     for change in plan.changes or ["No changes."]:
         say(change, stderr=as_json)
+    for line in plan.kept:
+        say(line, stderr=as_json)
+    if plan.kept:
+        say(f"`notion-fleet pull` writes these to {file}.", stderr=as_json)
     for warning in plan.warnings:
         say(f"Warning: {warning}", "yellow", stderr=as_json)
     # The default fleet is in force until the first apply, and nobody needs asking about that.
@@ -143,7 +172,27 @@ def apply(
         when = "now" if target.data else "within a minute"
         say(f"Applied to {target.stack.name}. It is in force {when}.", stderr=as_json)
     if as_json:
-        print_json({"applied": not dry_run, "changes": plan.changes, "warnings": plan.warnings})
+        print_json(
+            {
+                "applied": not dry_run,
+                "changes": plan.changes,
+                "kept": plan.kept,
+                "warnings": plan.warnings,
+            }
+        )
+
+
+@app.command()
+@on_a_fleet
+def pull(target: Target, file: FleetFile = FLEET_FILE, as_json: AsJson = False) -> None:
+    """Write the fleet that is in force to fleet.toml, keeping the file's comments."""
+    pulled = pull_fleet(target.stack.runtime, file)
+    saved_as = pulled.saved_as and str(pulled.saved_as)
+    if as_json:
+        return print_json({"file": str(file), "written": pulled.is_changed, "saved_as": saved_as})
+    if saved_as:
+        say(f"{file} had changes that were never applied. It is saved as {saved_as}.", "yellow")
+    return say(f"Wrote {file}." if pulled.is_changed else f"{file} is up to date.")
 
 
 @app.command()

@@ -3,7 +3,9 @@
 import signal
 from collections.abc import Callable, Mapping
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
+from urllib.parse import urlsplit
 
 from aws_lambda_powertools import Logger
 
@@ -46,7 +48,7 @@ def serve(
 
         log = log_to_stderr()
         fleet = EmbeddedFleet(database, variables, log)
-        server = http_server(_dispatcher(fleet, log))
+        server = http_server(_below(urlsplit(public_url or url).path, _dispatcher(fleet, log)))
         # uvicorn passes a signal on when it has stopped, which would otherwise end the process.
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, server.handle_exit)
@@ -62,6 +64,16 @@ def _dispatcher(fleet: EmbeddedFleet, log: Logger) -> Submit:
     pings = GroupCommit(fleet.database, answer, partial(_explained, log)).submit
     others = on_threads(answer)
     return lambda request: (pings if request.path.startswith("/ping/") else others)(request)
+
+
+def _below(prefix: str, submit: Submit) -> Submit:
+    """Serves the public address's path too, since a proxy may or may not take it off."""
+
+    def without_prefix(request: HttpRequest) -> HttpRequest:
+        is_below = f"{request.path}/".startswith(f"{prefix}/")
+        return replace(request, path=request.path[len(prefix) :] or "/") if is_below else request
+
+    return (lambda request: submit(without_prefix(request))) if prefix else submit
 
 
 def _answer(gateway: Gateway, log: Logger, request: HttpRequest) -> HttpResponse:

@@ -13,7 +13,7 @@ from notion_fleet.base.text import counted
 from notion_fleet.fleet.records import AppliedFleet
 from notion_fleet.notion.layouts import LAYOUTS
 from notion_fleet.runtime import Invocation, Runtime
-from notion_fleet.upkeep.fleet_changes.applying import plan_fleet
+from notion_fleet.upkeep.fleet_changes.applying import EditConflict, plan_fleet
 from notion_fleet_local.embedded.deployment import Embedded
 from notion_fleet_local.embedded.sqlite import SqliteTable
 from notion_fleet_local.setup import aws_checks, embedded_checks, notion_checks
@@ -104,11 +104,23 @@ def _fleet_file(runtime: Runtime, path: Path) -> Iterator[CheckResult]:
         yield CheckResult("warning", detail, "Run `notion-fleet apply`.")
     elif not path.exists():
         yield CheckResult("ok", f"No {path} here to compare with the one in force")
-    elif changes := plan_fleet(runtime, read_fleet_file(path)).changes:
-        detail = f"{path} differs from the one in force in {counted(len(changes), 'place')}."
-        yield CheckResult("warning", detail, "Run `notion-fleet apply`.")
     else:
-        yield CheckResult("ok", f"{path} is in force")
+        yield _compared(runtime, path)
+
+
+def _compared(runtime: Runtime, path: Path) -> CheckResult:
+    try:
+        plan = plan_fleet(runtime, read_fleet_file(path))
+    except EditConflict as error:
+        return CheckResult("warning", str(error))
+    if plan.changes:
+        places = counted(len(plan.changes), "place")
+        detail = f"{path} differs from the one in force in {places}."
+        return CheckResult("warning", detail, "Run `notion-fleet apply`.")
+    if plan.kept:
+        detail = f"{path} lacks {counted(len(plan.kept), 'edit')} made by the dashboard or a ping."
+        return CheckResult("warning", detail, "Run `notion-fleet pull`.")
+    return CheckResult("ok", f"{path} is in force")
 
 
 def _keys(runtime: Runtime) -> Iterator[CheckResult]:

@@ -36,21 +36,31 @@ def read_fleet_file(path: Path) -> str:
 
 
 def write_fleet(
-    path: Path, agents: Sequence[Mapping[str, object]], zone: str | None, *, briefing: bool = True
+    path: Path,
+    agents: Sequence[Mapping[str, object]] | None,
+    zone: str | None,
+    *,
+    briefing: bool = True,
 ) -> bool:
-    """The default fleet, or a small one of these entries. A file that is there is left as it is."""
+    """Writes a small fleet of these entries, or with none the default. It overwrites no file."""
     if path.exists():
         return False
-    document = tomlkit.parse(small_fleet_text() if agents else default_fleet_text())
-    if zone or agents:
+    path.write_text(new_fleet_text(agents, zone, briefing=briefing), "utf-8")
+    return True
+
+
+def new_fleet_text(
+    agents: Sequence[Mapping[str, object]] | None, zone: str | None, *, briefing: bool
+) -> str:
+    document = tomlkit.parse(default_fleet_text() if agents is None else small_fleet_text())
+    if zone or agents is not None:
         document["zone"] = zone or tzlocal.get_localzone_name() or "UTC"
     if not briefing:
         del document["agents"]
-    entries = "".join(f"\n[[agents]]\n{tomlkit.dumps(entry)}" for entry in agents)
+    entries = "".join(f"\n[[agents]]\n{tomlkit.dumps(entry)}" for entry in agents or ())
     text = tomlkit.dumps(document).rstrip() + "\n" + entries
     check_fleet(text)
-    path.write_text(text, "utf-8")
-    return True
+    return text
 
 
 def provide_databases(

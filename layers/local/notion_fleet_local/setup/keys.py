@@ -17,7 +17,9 @@ def create_key(
     return keys.create_key(runtime.begin(_SECONDS), agent_name, label, life)
 
 
-def create_ping_key(runtime: Runtime, agent_name: str, label: str = "") -> tuple[PingKey, str]:
+def create_ping_key(
+    runtime: Runtime, agent_name: str | None, label: str = ""
+) -> tuple[PingKey, str]:
     return keys.create_ping_key(runtime.begin(_SECONDS), agent_name, label)
 
 

@@ -130,3 +130,4 @@ class UrgentLog(Record):
     seen: dict[str, datetime] = Field(default_factory=dict)  # By these, a resend is no new item.
     held: UrgentItems | None = None  # The next health check sends these.
     is_personal: bool = False  # The page that its items link to is personal.
+    undismissed: UrgentItems | None = None  # The dashboard shows these until they are dismissed.

@@ -30,6 +30,7 @@ def raising_urgent(
     is_held = is_flood(log.times, now)
     log.seen = dict([*recent.items(), (identity, now)][-_SEEN_KEPT:])
     log.times = remembered(log.times, now)
+    log.undismissed = items.after(log.undismissed) if log.undismissed else items
     log.is_personal = agent.is_personal or (log.is_personal and log.held is not None)
     if is_held:
         log.held = items.after(log.held) if log.held else items

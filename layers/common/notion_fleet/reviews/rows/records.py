@@ -9,17 +9,17 @@ from notion_fleet.reviews.rules.items import Question
 
 
 class OpenReviewRow(Record):
-    """From before the row is made until it is ticked."""
+    """A row that is not yet done. This is stored before its page is made."""
 
     pk, sk = "REVIEW-ROWS", "{delivery_id}"
     delivery_id: str
     question: Question
     page_id: str | None = None
     has_source: bool = False  # it has none while its digest waits in the outbox
-    replaces: str | None = None  # a page that was deleted while the item was open
+    replaces: str | None = None  # what made a new page necessary, such as the deleted page's id
     title: str = ""  # as last written or read, since a query cannot ask for a page by its id
-    agent: str = ""  # likewise
-    answer_mark: str = ""  # of the answer that was passed on
+    agent: str = ""  # its Agent cell, for the same reason
+    answer_mark: str = ""  # the fingerprint of the Answer that has been dealt with
 
     @property
     def page_delivery_id(self) -> str:
@@ -39,12 +39,12 @@ class ReviewSweep(Record):
 
 
 class DoneReviewRow(Record):
-    """Kept since people tick first and type afterwards, and correct what they typed."""
+    """A ticked row. People type after they tick, correct what they typed, and clear the tick."""
 
     pk = "REVIEW-ROW#{page_id}"
     page_id: str
     question: Question
-    answer_mark: str = ""  # of the answer that was passed on
+    answer_mark: str = ""  # the fingerprint of the Answer that has been dealt with
     done_at: datetime
 
     @property

@@ -32,6 +32,7 @@ class RaisedItems(Value):
     delivery_id: str | None = None  # where its link is looked up, if it has no url
     written_in: DigestDatabase | None = None
     is_urgent: bool = False
+    is_reopened: bool = False
 
     @classmethod
     def by_run(cls, run_id: str, agent: Agent, at: datetime, descriptions: Sequence[str]) -> Self:

@@ -3,7 +3,7 @@ from pydantic import Field
 from notion_fleet.base.text import quoted
 from notion_fleet.contract.fields import Text
 from notion_fleet.contract.request import Input
-from notion_fleet.contract.worker import Answer, worker
+from notion_fleet.contract.worker import Answer, Instant, worker
 from notion_fleet.reviews.answers import ANSWER_LENGTH
 from notion_fleet.reviews.queue import resolve
 from notion_fleet.runtime import Invocation
@@ -18,6 +18,7 @@ class Request(Input):
 
 class Reply(Answer):
     resolved: bool = Field(description="False if no such item was open.")
+    resolved_at: Instant | None = None
 
 
 @worker(for_agents=False)
@@ -31,4 +32,4 @@ def resolve_review_item(request: Request, invocation: Invocation) -> Reply:
             f"No open item has the id {quoted(request.id)}; it may be resolved already."
             + (" The answer was not passed on." if request.answer else "")
         )
-    return Reply(resolved=resolved)
+    return Reply(resolved=resolved, resolved_at=invocation.now if resolved else None)

@@ -6,20 +6,28 @@ from datetime import timedelta
 
 from notion_fleet.base.errors import InvalidRequest
 from notion_fleet.base.store.table import Store
+from notion_fleet.base.text import clip, one_line
 from notion_fleet.fleet.keys import ApiKey, PingKey
 from notion_fleet.runtime import Invocation
 
+LABEL_LENGTH = 200
+
 
 def create_key(
-    invocation: Invocation, agent_name: str | None, label: str = "", life: timedelta | None = None
+    invocation: Invocation,
+    agent_name: str | None,
+    label: str = "",
+    life: timedelta | None = None,
+    *,
+    read_only: bool = False,
 ) -> tuple[ApiKey, str]:
     """The record, and the key itself, which cannot be had again. No agent means an operator."""
-    agent = None if agent_name is None else invocation.agent(agent_name, "agent")
     secret = f"nfk_{secrets.token_urlsafe(32)}"
     key = ApiKey(
         hash=ApiKey.hash_of(secret),
-        agent_id=agent.id if agent else None,
-        label=label,
+        agent_id=_id_of(invocation, agent_name),
+        is_read_only=read_only,
+        label=clip(one_line(label), LABEL_LENGTH),
         created_at=invocation.now,
         valid_until=invocation.now + life if life else None,
     )
@@ -28,15 +36,23 @@ def create_key(
 
 
 def create_ping_key(
-    invocation: Invocation, agent_name: str, label: str = ""
+    invocation: Invocation, agent_name: str | None, label: str = ""
 ) -> tuple[PingKey, str]:
-    """The record, and the last part of the address. Clients insist on a UUID."""
-    secret, agent = str(uuid.uuid4()), invocation.agent(agent_name, "agent")
+    """The record, and the last part of the address. No agent means the whole fleet."""
+    # Clients insist on a UUID for an agent. The fleet's is none, so that a slug can follow it.
+    secret = f"f{secrets.token_hex(16)}" if agent_name is None else str(uuid.uuid4())
     key = PingKey(
-        hash=PingKey.hash_of(secret), agent_id=agent.id, label=label, created_at=invocation.now
+        hash=PingKey.hash_of(secret),
+        agent_id=_id_of(invocation, agent_name),
+        label=clip(one_line(label), LABEL_LENGTH),
+        created_at=invocation.now,
     )
     invocation.store.commit(key)
     return key, secret
+
+
+def _id_of(invocation: Invocation, agent_name: str | None) -> str | None:
+    return None if agent_name is None else invocation.agent(agent_name, "agent").id
 
 
 def list_keys(store: Store) -> list[ApiKey]:
@@ -46,7 +62,7 @@ def list_keys(store: Store) -> list[ApiKey]:
 
 
 def revoke_key(invocation: Invocation, id_or_key: str) -> ApiKey:
-    wanted = id_or_key.strip().rstrip("/").rpartition("/ping/")[2]
+    wanted = id_or_key.strip().rpartition("/ping/")[2].partition("/")[0]
     for key in list_keys(invocation.store):
         if key.id == wanted or key.hash == ApiKey.hash_of(wanted):
             key.revoked_at = key.revoked_at or invocation.now

@@ -1,1 +1,1 @@
-"""The dashboard: pages drawn from the workers' replies, and the sessions that guard them."""
+"""The dashboard: its pages, the actions of their buttons, and the sessions that guard them."""

@@ -2,25 +2,29 @@
 
 import base64
 import hashlib
-from datetime import datetime
+import re
+from datetime import datetime, tzinfo
 from importlib.resources import files
-from typing import Any
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import urlsplit
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined, pass_context
-from markupsafe import Markup
+from jinja2.runtime import Context
+from markupsafe import Markup, escape
 
 from notion_fleet.base.links import is_url
 from notion_fleet.base.money import show_dollars
-from notion_fleet.base.text import clip, counted
-from notion_fleet.views.dashboard.web import HOME, Page
-
-AGENT_PAGE = f"{HOME}/agent"
+from notion_fleet.base.text import clip, counted, fingerprint
+from notion_fleet.contract.panel import Values
+from notion_fleet.views.dashboard import presenting
+from notion_fleet.views.dashboard.view import agent_page
+from notion_fleet.views.dashboard.web import Page, Visit
 
 _NOTION_PAGES = "app.notion.com"
-_STYLE, _SCRIPT = (
-    (files(__package__) / "templates" / name).read_text("utf-8")
-    for name in ("style.css", "live.js")
+_ASSETS = files(__package__) / "assets"
+_STYLE = (_ASSETS / "style.css").read_text("utf-8")
+_SCRIPT = "\n".join(
+    (_ASSETS / f"{name}.js").read_text("utf-8")
+    for name in ("patch", "live", "drafts", "buttons", "controls")
 )
 
 
@@ -41,23 +45,28 @@ _HEADERS = {
 }
 
 
-def render(status_code: int, template: str, /, **values: object) -> Page:
-    return Page(status_code, _TEMPLATES.get_template(template).render(values), _HEADERS)
+def render(visit: Visit, status_code: int, template: str, /, **values: object) -> Page:
+    body = _TEMPLATES.get_template(template).render(values, home=visit.home)
+    return Page(status_code, body, _HEADERS)
 
 
-def message(status: int, heading: str, text: str) -> Page:
-    return render(status, "message.html", heading=heading, text=text, retries=status >= 500)
+def message(visit: Visit, status: int, heading: str, text: str) -> Page:
+    return render(visit, status, "message.html", heading=heading, text=text, retries=status >= 500)
 
 
-@pass_context
-def _clock(context: Any, instant: str) -> str:
-    local = datetime.fromisoformat(instant).astimezone(context["zone"])
+def show_clock(instant: datetime, zone: tzinfo) -> str:
+    local = instant.astimezone(zone)
     return f"{local:%a} {local.day} {local:%b, %H:%M}"
 
 
 @pass_context
-def _relative(context: Any, instant: str) -> str:
-    minutes = round((datetime.fromisoformat(instant) - context["now"]).total_seconds() / 60)
+def _clock(context: Context, instant: datetime) -> str:
+    return show_clock(instant, context["zone"])
+
+
+@pass_context
+def _relative(context: Context, instant: datetime) -> str:
+    minutes = round((instant - context["now"]).total_seconds() / 60)
     size = abs(minutes)
     span = (
         f"{size} min" if size < 60 else f"{size // 60} h" if size < 2880 else f"{size // 1440} days"
@@ -72,8 +81,17 @@ def _duration(seconds: int) -> str:
     return f"{hours} h {minutes} min" if hours else f"{minutes} min {seconds % 60} s"
 
 
+def _prose(text: str) -> Markup:
+    """Our messages put commands between backticks, which suits a terminal."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))
+
+
+def _sentence(text: str) -> str:
+    return text[:1].upper() + text[1:] + ("" if text.endswith((".", "!", "?", "…")) else ".")
+
+
 @pass_context
-def _destination(context: Any, url: str | None) -> str | None:
+def _destination(context: Context, url: str | None) -> str | None:
     """Where a link leads, if it is one. A stand-in for Notion shows its own pages."""
     if not (url and is_url(url)):
         return None
@@ -82,7 +100,12 @@ def _destination(context: Any, url: str | None) -> str | None:
 
 
 @pass_context
-def _panel(context: Any, template: str, values: dict[str, Any]) -> Markup:
+def _agent_page(context: Context, name: str) -> str:
+    return f"{context['home']}{agent_page(name)}"
+
+
+@pass_context
+def _draw(context: Context, template: str, values: Values) -> Markup:
     return Markup(_TEMPLATES.get_template(template).render({**context.get_all(), **values}))
 
 
@@ -95,14 +118,19 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_TEMPLATES.globals.update(home=HOME, style=Markup(_STYLE), script=Markup(_SCRIPT), draw=_panel)
+_TEMPLATES.globals.update(
+    style=Markup(_STYLE), script=Markup(_SCRIPT), draw=_draw, presenting=presenting, zip=zip
+)
 _TEMPLATES.filters.update(
+    agent_page=_agent_page,
+    clip=clip,
     clock=_clock,
-    relative=_relative,
-    duration=_duration,
+    counted=counted,
     destination=_destination,
     dollars=show_dollars,
-    counted=counted,
-    clip=clip,
-    agent_page=lambda name: f"{AGENT_PAGE}?{urlencode({'name': name})}",
+    duration=_duration,
+    fingerprint=fingerprint,
+    prose=_prose,
+    relative=_relative,
+    sentence=_sentence,
 )

@@ -15,6 +15,8 @@ SIGN_IN = f"{HOME}/sign-in"
 SESSION_LIFE = timedelta(days=30)
 LINK_LIFE = timedelta(minutes=15)
 
+_SECOND_TAP = timedelta(seconds=30)
+
 P = TypeVar("P", bound=Pass)
 
 
@@ -22,6 +24,15 @@ P = TypeVar("P", bound=Pass)
 class Issued:
     token: str
     valid_until: datetime
+
+
+@dataclass(frozen=True)
+class Visitor:
+    """Someone who has been let in."""
+
+    form_token: str
+    key_id: str | None = None  # none on the operator's own machine, where nobody signs in
+    is_read_only: bool = False
 
 
 @dataclass(frozen=True)
@@ -38,8 +49,10 @@ class Sessions:
     def begin(self, key: ApiKey) -> Issued:
         return self._issue(DashboardSession, key, SESSION_LIFE)
 
-    def is_open(self, token: str) -> bool:
-        return self._find(DashboardSession, token) is not None
+    def visitor(self, token: str) -> Visitor | None:
+        if found := self._find(DashboardSession, token):
+            return Visitor(ApiKey.hash_of(f"forms {token}"), found[1].id, found[1].is_read_only)
+        return None
 
     def end(self, token: str) -> None:
         def attempt() -> None:
@@ -49,19 +62,27 @@ class Sessions:
         self.store.until_committed(attempt)
 
     def new_link(self, key: ApiKey) -> str:
-        """Its path and query."""
+        """Gives the new link's path and query."""
         return f"{SIGN_IN}?link={self._issue(SignInLink, key, LINK_LIFE).token}"
 
-    def begin_by_link(self, token: str) -> Issued:
+    def begin_by_link(self, token: str, nonce: str) -> Issued:
+        """A double tap sends one form twice, and the browser keeps only the second reply.
+
+        So the form that used the link may use it again for a moment.
+        """
+        user = ApiKey.hash_of(nonce)
+
         def attempt() -> Issued:
             found = self._find(SignInLink, token)
-            if found is None or found[0].is_used:
+            if found is None or (found[0].is_used and not (nonce and found[0].used_by == user)):
                 raise Unauthorized(
                     "That link has been used or has expired. "
                     "`notion-fleet dashboard --link` makes another."
                 )
             link, key = found
-            link.is_used = True  # not deleted, since two deletions of one item both succeed
+            # It is marked and not deleted, since two deletions of one item both succeed.
+            link.is_used, link.used_by = True, user
+            link.valid_until = min(link.valid_until, self.now + _SECOND_TAP)
             return self._issue(DashboardSession, key, SESSION_LIFE, link)
 
         return self.store.until_committed(attempt)

@@ -2,19 +2,21 @@
 
 import json
 import re
+import secrets
 from collections.abc import Callable
 from dataclasses import dataclass
 from urllib.parse import urlencode
 
 from notion_fleet.base.errors import Unauthorized
-from notion_fleet.fleet.keys import ApiKey
+from notion_fleet.base.text import fingerprint
 from notion_fleet.views.dashboard.rendering import message, render
-from notion_fleet.views.dashboard.sessions import SIGN_IN, Sessions
+from notion_fleet.views.dashboard.sessions import SIGN_IN, Sessions, Visitor
 from notion_fleet.views.dashboard.web import HOME, Page, Visit, redirect
 
 NEW_LINK = f"{HOME}/link"
 _SIGN_OUT = f"{HOME}/sign-out"
 _OWN_PAGE = re.compile(rf"{HOME}(?:[/?][!-~]*)?")
+_PORT = re.compile(r":\d+$")
 
 
 @dataclass(frozen=True)
@@ -22,44 +24,48 @@ class SignIn:
     sessions: Sessions
     visit: Visit
 
-    def guard(self, signed_in: Callable[[str], Page]) -> Page:
-        """`signed_in` is given the token that the session's forms must carry."""
+    def guard(self, signed_in: Callable[[Visitor], Page]) -> Page:
         visit, is_post = self.visit, self.visit.method == "POST"
+        if visit.path == "/":
+            return redirect(visit.home)
         if visit.headers.get("x-forwarded-proto") == "http" and not visit.is_to_loopback:
-            return message(403, "The dashboard needs https", "Plain http would expose your key.")
+            why = "Plain http would expose your key."
+            return message(visit, 403, "The dashboard needs https", why)
         if is_post and visit.is_from_another_site:
-            return message(403, "Nothing was done", "That request came from another site.")
+            return message(visit, 403, "Nothing was done", "That request came from another site.")
         if visit.path == SIGN_IN:
             # A GET uses nothing up, since mail scanners and chat previews follow links.
             return self._sign_in() if is_post else self._form(200, link=visit.query.get("link"))
         if is_post and visit.path == NEW_LINK:
             return self._new_link()
-        token = visit.cookie(self._cookie_name)
-        if not self.sessions.is_open(token):
+        visitor = self.sessions.visitor(self._token)
+        if visitor is None:
             return self._signed_out()
         if is_post and visit.path == _SIGN_OUT:
-            self.sessions.end(token)
-            return redirect(SIGN_IN, self._cookie("", 0))
-        return signed_in(ApiKey.hash_of(f"forms {token}"))
+            self.sessions.end(self._token)
+            return redirect(visit.prefix + SIGN_IN, self._cookie("", 0))
+        return signed_in(visitor)
 
     def _sign_in(self) -> Page:
-        form, sessions = self.visit.form, self.sessions
+        form, sessions, wanted = self.visit.form, self.sessions, self.visit.prefix + self._next
         try:
-            if link := form.get("link"):
-                session = sessions.begin_by_link(link)
+            if form["link"]:
+                session = sessions.begin_by_link(form["link"], form["nonce"])
             else:
-                session = sessions.begin(sessions.operator_key(form.get("key", "")))
+                session = sessions.begin(sessions.operator_key(form["key"]))
         except Unauthorized as error:
-            return self._form(401, error=str(error))
+            is_in_already = form["link"] and sessions.visitor(self._token)
+            return redirect(wanted) if is_in_already else self._form(401, error=str(error))
         seconds = int((session.valid_until - sessions.now).total_seconds())
-        return redirect(self._next, self._cookie(session.token, seconds))
+        return redirect(wanted, self._cookie(session.token, seconds))
 
     def _signed_out(self) -> Page:
         visit = self.visit
         if visit.method == "POST":
             return self._form(401, error="Your session has ended, so nothing was done.")
         wanted = f"{visit.path}?{visit.raw_query}".removesuffix("?")
-        return redirect(SIGN_IN if wanted == HOME else f"{SIGN_IN}?{urlencode({'next': wanted})}")
+        query = "" if wanted == HOME else f"?{urlencode({'next': wanted})}"
+        return redirect(f"{visit.prefix}{SIGN_IN}{query}")
 
     def _new_link(self) -> Page:
         secret = self.visit.headers.get("authorization", "").partition(" ")[2]
@@ -72,12 +78,25 @@ class SignIn:
         return Page(status, json.dumps(reply), headers)
 
     def _form(self, status: int, link: str | None = None, error: str | None = None) -> Page:
-        return render(status, "sign_in.html", link=link, error=error, next=self._next)
+        return render(
+            self.visit,
+            status,
+            "sign_in.html",
+            link=link,
+            nonce=secrets.token_urlsafe(16),
+            error=error,
+            next=self._next,
+            unsent=self.visit.form["answer"],
+        )
 
     @property
     def _next(self) -> str:
-        wanted = self.visit.form.get("next") or self.visit.query.get("next", "")
+        wanted = self.visit.form["next"] or self.visit.query.get("next", "")
         return wanted if _OWN_PAGE.fullmatch(wanted) else HOME
+
+    @property
+    def _token(self) -> str:
+        return self.visit.cookie(self._cookie_name)
 
     @property
     def _is_secure(self) -> bool:
@@ -87,9 +106,16 @@ class SignIn:
 
     @property
     def _cookie_name(self) -> str:
-        return "__Host-fleet-session" if self._is_secure else "fleet-session"
+        """A host's cookies go to all its ports, so the name tells its fleets apart."""
+        visit = self.visit
+        port = _PORT.search(visit.headers.get("host", ""))
+        own = f"-{fingerprint(port and port[0], visit.prefix)[:8]}" if port or visit.prefix else ""
+        kind = "" if not self._is_secure else "__Secure-" if visit.prefix else "__Host-"
+        return f"{kind}fleet-session{own}"
 
     def _cookie(self, token: str, seconds: int) -> str:
+        name = self._cookie_name
+        path = "/" if name.startswith("__Host-") else self.visit.home
+        scope = f"Path={path}; Secure" if self._is_secure else f"Path={path}"
         # Lax, so that a link in an alert arrives signed in. No GET changes anything.
-        scope = "Path=/; Secure" if self._is_secure else f"Path={HOME}"
-        return f"{self._cookie_name}={token}; Max-Age={seconds}; {scope}; HttpOnly; SameSite=Lax"
+        return f"{name}={token}; Max-Age={seconds}; {scope}; HttpOnly; SameSite=Lax"

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from urllib.parse import parse_qsl, urlsplit
 
+from notion_fleet.contract.panel import Form
+
 HOME = "/dashboard"
 
 
@@ -15,14 +17,21 @@ class Visit:
     headers: Mapping[str, str]  # names in lower case
     body: bytes = b""
     cookies: Sequence[str] = ()  # each as name=value
+    prefix: str = ""  # the path that a proxy puts before ours, such as /fleet
+
+    @property
+    def home(self) -> str:
+        """The dashboard's path as the browser knows it."""
+        return self.prefix + HOME
 
     @property
     def query(self) -> dict[str, str]:
         return dict(parse_qsl(self.raw_query))
 
     @property
-    def form(self) -> dict[str, str]:
-        return dict(parse_qsl(self.body.decode(errors="replace")))
+    def form(self) -> Form:
+        sent = parse_qsl(self.body.decode(errors="replace"))
+        return Form({name: value.replace("\r\n", "\n") for name, value in sent})
 
     @property
     def is_to_loopback(self) -> bool:
@@ -30,7 +39,7 @@ class Visit:
 
     @property
     def is_from_another_site(self) -> bool:
-        """By what the browser says. A client that says nothing is no browser, so nobody's dupe."""
+        """A client that sends neither header is no browser, so no other site can drive it."""
         if site := self.headers.get("sec-fetch-site"):
             return site not in ("same-origin", "none")
         origin = self.headers.get("origin")

@@ -1,0 +1,3 @@
+from notion_fleet.transports.healthz import HealthzFunction
+
+handler = HealthzFunction()

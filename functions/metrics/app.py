@@ -1,0 +1,3 @@
+from notion_fleet.transports.metrics import MetricsFunction
+
+handler = MetricsFunction()

@@ -1,0 +1,75 @@
+"""Remembering the edits that pages and pings make, and keeping them when a file is applied."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from notion_fleet.base.text import fingerprint, fold
+from notion_fleet.fleet.document import FleetDocument, edits_seen_by
+from notion_fleet.fleet.model import Agent, Fleet
+from notion_fleet.fleet.records import AppliedFleet, Edit, Editor
+
+_EDITS_KEPT = 2000
+_VERSIONS_KEPT = 10
+_SET_BY_A_PING = {"name", "digest_types", "identity"}
+
+
+def entry_mark(agent: Agent | None) -> str:
+    """Defaults are left out, so that a release which adds a setting changes no fingerprint."""
+    return fingerprint(agent.model_dump(mode="json", exclude_defaults=True))[:12] if agent else ""
+
+
+def with_edit(
+    edits: Sequence[Edit], number: int, by: Editor, before: Agent | None, name: str
+) -> tuple[Edit, ...]:
+    """`before` is the agent's entry before this edit, and `name` its name afterwards."""
+    old_name = before.name if before else name
+    last = next((edit for edit in edits if fold(edit.names[0]) == fold(old_name)), None)
+    names = dict.fromkeys([name, old_name, *(last.names if last else ())])
+    first, *later = [*(last.earlier_entries if last else ()), entry_mark(before)]
+    edit = Edit(
+        number=number,
+        by=by,
+        names=tuple(names)[:_VERSIONS_KEPT],
+        earlier_entries=(first, *later[-_VERSIONS_KEPT:]),
+    )
+    return (*(each for each in edits if each is not last), edit)[-_EDITS_KEPT:]
+
+
+def awaiting_a_schedule(edits: Sequence[Edit], fleet: Fleet) -> list[str]:
+    """The agents that a ping made, and that nobody has edited since."""
+    made = (fleet.find(edit.names[0]) for edit in edits if edit.by == "a ping")
+    return [agent.name for agent in made if agent and agent.model_fields_set <= _SET_BY_A_PING]
+
+
+@dataclass
+class Merged:
+    text: str
+    edits: list[Edit] = field(default_factory=list)  # those that other copies may still lack
+    kept: list[str] = field(default_factory=list)  # a line for each edit that the file lacks
+    conflicts: list[str] = field(default_factory=list)
+
+
+def merge(text: str, in_file: Fleet, record: AppliedFleet, stored: Fleet) -> Merged:
+    """The file, with each edit that it has not seen. A conflict leaves the file's entry."""
+    merged, seen = Merged(text), edits_seen_by(text)
+    if all(edit.number <= seen for edit in record.edits):
+        return Merged(text, list(record.edits))
+    document, source = FleetDocument(text), FleetDocument(record.text)
+    for edit in record.edits:
+        name = edit.names[0]
+        ours = stored.find(name)
+        theirs = next(filter(None, map(in_file.find, edit.names)), None)
+        did = "retired" if ours is None else "changed" if theirs else "added"
+        if edit.number <= seen:
+            merged.edits.append(edit)
+        elif entry_mark(theirs) == entry_mark(ours):
+            continue  # the file has caught up by hand, so it speaks for this agent again
+        elif entry_mark(theirs) in edit.earlier_entries:
+            document.put(theirs.name if theirs else name, source.entry(ours.name) if ours else None)
+            merged.edits.append(edit)
+            merged.kept.append(f"= {name}: stays as it is, since {edit.by} {did} it")
+        else:
+            did, also = ("retired" if ours is None else "changed"), "changes" if theirs else "drops"
+            merged.conflicts.append(f"{name}: {edit.by} {did} it, and the file {also} it")
+    merged.text = document.text
+    return merged

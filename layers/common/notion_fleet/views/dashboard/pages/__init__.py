@@ -1,0 +1,1 @@
+"""The pages. Each module has VIEWS, and is listed in dashboard.py."""
