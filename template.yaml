@@ -276,11 +276,19 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:GetItem, dynamodb:BatchGetItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, FLEET, REACH, WATCH]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, FLEET, REACH, RUN-IDS#*, RUNS#*, SUMMARIES, WATCH]}}
+            - Effect: Allow
+              Action: [dynamodb:Query]
+              Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [RUNS#*]}}
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, MISSED#*]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [MISSED#*, RUN-IDS#*, RUNS#*, SUMMARIES]}}
+            - Effect: Allow
+              Action: [dynamodb:DeleteItem]
+              Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [RUNS#*]}}
       Events:
         Http: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: POST, Path: "/acknowledge-problem"}}
 
@@ -329,7 +337,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:GetItem, dynamodb:BatchGetItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, BOOKMARKS, DELIVERY#*, FLEET, RATE, REACH, SCHEMAS]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, BOOKMARKS, DELIVERY#*, FLEET, RATE, REACH, SCHEMAS, SUMMARIES, WATCH]}}
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -352,15 +360,15 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:GetItem, dynamodb:BatchGetItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, AUDITS, DELIVERY#*, FLEET, OUTBOX, PAGE#*, RATE, REACH, REVIEW-INDEX, RUNS#*, SCHEMAS, SNAPSHOT#docs]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, AUDITS, DELIVERY#*, FLEET, OUTBOX, PAGE#*, RATE, REACH, REVIEW-INDEX, RUN-IDS#*, RUNS#*, SCHEMAS, SNAPSHOT#docs, SUMMARIES, URGENT, WATCH]}}
             - Effect: Allow
               Action: [dynamodb:Query]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, DELIVERY#*, OUTBOX, PAGE#*, RUNS#*]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [DELIVERY#*, OUTBOX, PAGE#*, RUNS#*]}}
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, AUDITS, DELIVERY#*, MISSED#*, OUTBOX, PAGE#*, RATE, RESENT, REVIEW-INDEX, REVIEWS, RUNS#*, SCHEMAS, SNAPSHOT#docs]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, AUDITS, DELIVERY#*, MISSED#*, OUTBOX, PAGE#*, RATE, RESENT, REVIEW-INDEX, REVIEWS, RUN-IDS#*, RUNS#*, SCHEMAS, SNAPSHOT#docs, SUMMARIES, URGENT]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -391,15 +399,15 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:GetItem, dynamodb:BatchGetItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, AUDITS, DELIVERY#*, FLEET, GITHUB-LIMIT, HANDOFFS, HOPS#*, OUTBOX, PAGE#*, RATE, REACH, REVIEW-INDEX, REVIEWS, RUNS#*, SCHEMAS]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, AUDITS, DELIVERY#*, FLEET, GITHUB-LIMIT, HANDOFFS, HOPS#*, OUTBOX, PAGE#*, RATE, REACH, REVIEW-INDEX, REVIEWS, RUN-IDS#*, RUNS#*, SCHEMAS, SUMMARIES, URGENT, WATCH]}}
             - Effect: Allow
               Action: [dynamodb:Query]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, DELIVERY#*, OUTBOX, PAGE#*, RUNS#*]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [DELIVERY#*, OUTBOX, PAGE#*, RUNS#*]}}
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, AUDITS, DELIVERY#*, GITHUB-LIMIT, HANDOFFS, HOPS#*, MISSED#*, OUTBOX, PAGE#*, RATE, RESENT, REVIEW-INDEX, REVIEWS, RUNS#*, SCHEMAS]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, AUDITS, DELIVERY#*, GITHUB-LIMIT, HANDOFFS, HOPS#*, MISSED#*, OUTBOX, PAGE#*, RATE, RESENT, REVIEW-INDEX, REVIEWS, RUN-IDS#*, RUNS#*, SCHEMAS, SUMMARIES, URGENT]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -431,15 +439,15 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:GetItem, dynamodb:BatchGetItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, AUDITS, DELIVERY#*, FLEET, OUTBOX, PAGE#*, RATE, REACH, REVIEW-INDEX, RUNS#*, SCHEMAS]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, AUDITS, DELIVERY#*, FLEET, OUTBOX, PAGE#*, RATE, REACH, REVIEW-INDEX, RUN-IDS#*, RUNS#*, SCHEMAS, SUMMARIES, URGENT, WATCH]}}
             - Effect: Allow
               Action: [dynamodb:Query]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, DELIVERY#*, OUTBOX, PAGE#*, RUNS#*]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [DELIVERY#*, OUTBOX, PAGE#*, RUNS#*]}}
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, AUDITS, DELIVERY#*, MISSED#*, OUTBOX, PAGE#*, RATE, RESENT, REVIEW-INDEX, REVIEWS, RUNS#*, SCHEMAS]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, AUDITS, DELIVERY#*, MISSED#*, OUTBOX, PAGE#*, RATE, RESENT, REVIEW-INDEX, REVIEWS, RUN-IDS#*, RUNS#*, SCHEMAS, SUMMARIES, URGENT]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -470,15 +478,15 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:GetItem, dynamodb:BatchGetItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, AUDITS, DELIVERY#*, FLEET, OUTBOX, PAGE#*, RATE, REACH, REVIEW-INDEX, RUNS#*, SCHEMAS]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, AUDITS, DELIVERY#*, FLEET, OUTBOX, PAGE#*, RATE, REACH, REVIEW-INDEX, RUN-IDS#*, RUNS#*, SCHEMAS, SUMMARIES, URGENT, WATCH]}}
             - Effect: Allow
               Action: [dynamodb:Query]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, DELIVERY#*, OUTBOX, PAGE#*, RUNS#*]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [DELIVERY#*, OUTBOX, PAGE#*, RUNS#*]}}
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, AUDITS, DELIVERY#*, MISSED#*, OUTBOX, PAGE#*, RATE, RESENT, REVIEW-INDEX, REVIEWS, RUNS#*, SCHEMAS]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, AUDITS, DELIVERY#*, MISSED#*, OUTBOX, PAGE#*, RATE, RESENT, REVIEW-INDEX, REVIEWS, RUN-IDS#*, RUNS#*, SCHEMAS, SUMMARIES, URGENT]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -509,15 +517,15 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:GetItem, dynamodb:BatchGetItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, AUDITS, DELIVERY#*, FLEET, OUTBOX, PAGE#*, RATE, REACH, REVIEW-INDEX, RUNS#*, SCHEMAS, SNAPSHOT#hours]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, AUDITS, DELIVERY#*, FLEET, OUTBOX, PAGE#*, RATE, REACH, REVIEW-INDEX, RUN-IDS#*, RUNS#*, SCHEMAS, SNAPSHOT#hours, SUMMARIES, URGENT, WATCH]}}
             - Effect: Allow
               Action: [dynamodb:Query]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, DELIVERY#*, OUTBOX, PAGE#*, RUNS#*]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [DELIVERY#*, OUTBOX, PAGE#*, RUNS#*]}}
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, AUDITS, DELIVERY#*, MISSED#*, OUTBOX, PAGE#*, RATE, RESENT, REVIEW-INDEX, REVIEWS, RUNS#*, SCHEMAS, SNAPSHOT#hours]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, AUDITS, DELIVERY#*, MISSED#*, OUTBOX, PAGE#*, RATE, RESENT, REVIEW-INDEX, REVIEWS, RUN-IDS#*, RUNS#*, SCHEMAS, SNAPSHOT#hours, SUMMARIES, URGENT]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -588,19 +596,19 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:GetItem, dynamodb:BatchGetItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, COPIES, DELIVERY#*, FLEET, METER#*, METERS, NOTION-AGENTS, OUTBOX, PAGE#*, RATE, REACH, REGISTRY, REVIEW-INDEX, REVIEW-ROW#*, REVIEW-SWEEP, RUNS#*, SCHEMAS, SPENDING, URGENT, WATCH]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, COPIES, DELIVERY#*, FLEET, MIGRATION, NOTION-AGENTS, OUTBOX, PAGE#*, RATE, REACH, REGISTRY, REVIEW-INDEX, REVIEW-ROW#*, REVIEW-SWEEP, RUN-IDS#*, RUNS#*, SCHEMAS, SPENDING, SUMMARIES, TOLD, TOLD-OF-FLEET, TOTALS#*, URGENT, WATCH]}}
             - Effect: Allow
               Action: [dynamodb:Query]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, ALERTS, ALERTS#*, ANSWERS#*, CHANNEL-FAILURES, CHANNELS, DELIVERY#*, METER#*, OUTBOX, PAGE#*, REGISTRY, REPLIES-DUE, RESOLVED-REVIEWS, REVIEW-INDEX, REVIEW-ROWS, REVIEWS, RUNS#*, URGENT, WATCH]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, ALERTS, ALERTS#*, CHANNEL-FAILURES, CHANNELS, DELIVERY#*, METER#*, MISSED#*, OUTBOX, PAGE#*, REGISTRY, REPLIES-DUE, REVIEW-INDEX, REVIEW-ROWS, REVIEWS, RUNS#*, URGENT]}}
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, ALERTS, ALERTS#*, ANSWERS#*, CHANNEL-FAILURES, COPIES, DELIVERY#*, METER#*, METERS, MISSED#*, NOTION-AGENTS, OUTBOX, PAGE#*, RATE, REACH, REGISTRY, REPLIES-DUE, RESENT, RESOLVED-REVIEWS, REVIEW-INDEX, REVIEW-ROW#*, REVIEW-ROWS, REVIEW-SWEEP, REVIEWS, RUNS#*, SCHEMAS, SPENDING, URGENT, WATCH]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, ALERTS#*, ANSWERS#*, CHANNEL-FAILURES, COPIES, DELIVERY#*, MIGRATION, MISSED#*, NOTION-AGENTS, OUTBOX, PAGE#*, RATE, REACH, REGISTRY, REPLIES-DUE, RESENT, REVIEW-INDEX, REVIEW-ROW#*, REVIEW-ROWS, REVIEW-SWEEP, REVIEWS, RUN-IDS#*, RUNS#*, SCHEMAS, SPENDING, SUMMARIES, TOLD, TOLD-OF-FLEET, TOTALS#*, URGENT, WATCH]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, ALERTS#*, ANSWERS#*, CHANNEL-FAILURES, OUTBOX, PAGE#*, REPLIES-DUE, RESOLVED-REVIEWS, REVIEW-ROW#*, REVIEW-ROWS, REVIEWS, RUNS#*]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, ALERTS, ALERTS#*, CHANNEL-FAILURES, METER#*, MISSED#*, OUTBOX, PAGE#*, REPLIES-DUE, REVIEW-ROWS, REVIEWS, RUNS#*]}}
             - Effect: Allow
               Action: [dynamodb:ConditionCheckItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -635,15 +643,15 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:GetItem, dynamodb:BatchGetItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, DELIVERY#*, FLEET, OUTBOX, PAGE#*, RATE, REACH, REVIEW-INDEX, RUNS#*, SCHEMAS]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, DELIVERY#*, FLEET, OUTBOX, PAGE#*, RATE, REACH, REVIEW-INDEX, RUN-IDS#*, RUNS#*, SCHEMAS, SUMMARIES, URGENT, WATCH]}}
             - Effect: Allow
               Action: [dynamodb:Query]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, DELIVERY#*, OUTBOX, PAGE#*, RUNS#*]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [DELIVERY#*, OUTBOX, PAGE#*, RUNS#*]}}
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, MISSED#*, PAGE#*, RATE, REVIEW-INDEX, REVIEWS, RUNS#*, SCHEMAS]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, MISSED#*, PAGE#*, RATE, REVIEW-INDEX, REVIEWS, RUN-IDS#*, RUNS#*, SCHEMAS, SUMMARIES, URGENT]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -665,7 +673,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:GetItem, dynamodb:BatchGetItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, CLAIM#*, FLEET, REACH]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, CLAIM#*, FLEET, REACH, SUMMARIES, WATCH]}}
             - Effect: Allow
               Action: [dynamodb:Query]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -692,15 +700,15 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:GetItem, dynamodb:BatchGetItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, BOOKMARKS, BRIEFING, DELIVERY#*, FLEET, METERS, OUTBOX, PAGE#*, RATE, REACH, REVIEW-INDEX, REVIEWS, RUNS#*, SCHEMAS, WATCH]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, BOOKMARKS, BRIEFING, DELIVERY#*, FLEET, MIGRATION, OUTBOX, PAGE#*, RATE, REACH, REVIEW-INDEX, REVIEWS, RUN-IDS#*, RUNS#*, SCHEMAS, SUMMARIES, TOTALS#*, URGENT, WATCH]}}
             - Effect: Allow
               Action: [dynamodb:Query]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, BOOKMARKS, BRIEFING, DELIVERY#*, METER#*, MISSED#*, OUTBOX, PAGE#*, REPLIES-DUE, REVIEW-INDEX, REVIEWS, RUNS#*, WATCH]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [BOOKMARKS, BRIEFING, DELIVERY#*, MISSED#*, OUTBOX, PAGE#*, REPLIES-DUE, REVIEW-INDEX, REVIEWS, RUNS#*, WATCH]}}
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, BRIEFING, DELIVERY#*, MISSED#*, OUTBOX, PAGE#*, RATE, RESENT, REVIEW-INDEX, REVIEWS, RUNS#*, SCHEMAS]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, BRIEFING, DELIVERY#*, MISSED#*, OUTBOX, PAGE#*, RATE, RESENT, REVIEW-INDEX, REVIEWS, RUN-IDS#*, RUNS#*, SCHEMAS, SUMMARIES, URGENT]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -726,7 +734,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:GetItem, dynamodb:BatchGetItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, DELIVERY#*, FLEET, HANDOFFS, HOPS#*, OUTBOX, PAGE#*, RATE, REACH, REVIEWS, SCHEMAS, URGENT]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, DELIVERY#*, FLEET, HANDOFFS, HOPS#*, OUTBOX, PAGE#*, RATE, REACH, REVIEWS, SCHEMAS, SUMMARIES, URGENT, WATCH]}}
             - Effect: Allow
               Action: [dynamodb:Query]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -764,19 +772,19 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:GetItem, dynamodb:BatchGetItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, ANSWERS#*, BRIEFING, CHANNEL-FAILURES, CHANNELS, DELIVERY#*, FLEET, HANDOFFS, KEYS, METERS, OUTBOX, PAGE#*, RATE, REACH, REPLIES-DUE, REVIEW-INDEX, REVIEWS, RUNS#*, SCHEMAS, SESSIONS, SIGN-IN-LINKS, URGENT, WATCH]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, DELIVERY#*, FLEET, HANDOFFS, KEYS, MIGRATION, OUTBOX, PAGE#*, RATE, REACH, REVIEW-INDEX, REVIEWS, RUN-IDS#*, RUNS#*, SCHEMAS, SESSIONS, SIGN-IN-LINKS, SUMMARIES, TOTALS#*, WATCH]}}
             - Effect: Allow
               Action: [dynamodb:Query]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, ALERTS#*, ANSWERS#*, CHANNEL-FAILURES, CHANNELS, DELIVERY#*, HANDOFFS, KEYS, METER#*, MISSED#*, OUTBOX, PAGE#*, PING-KEYS, REPLIES-DUE, RESOLVED-REVIEWS, REVIEW-INDEX, REVIEWS, ROUTING, RUNS#*, UNFINISHED, URGENT, WATCH]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [DELIVERY#*, HANDOFFS, MISSED#*, OUTBOX, PAGE#*, REVIEW-INDEX, REVIEWS, ROUTING, RUNS#*, UNFINISHED]}}
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, ALERTS#*, ANSWERS#*, CHANNELS, DELIVERY#*, FLEET, KEYS, MISSED#*, OUTBOX, PAGE#*, PING-KEYS, RATE, REACH, REPLIED#*, RESENT, RESOLVED-REVIEWS, REVIEW-INDEX, REVIEWS, SCHEMAS, SESSIONS, SIGN-IN-LINKS, URGENT]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ANSWERS#*, DELIVERY#*, MISSED#*, OUTBOX, PAGE#*, RATE, RESENT, REVIEW-INDEX, REVIEWS, RUN-IDS#*, RUNS#*, SCHEMAS, SESSIONS, SIGN-IN-LINKS, SUMMARIES]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS#*, ANSWERS#*, CHANNEL-FAILURES, CHANNELS, OUTBOX, REPLIES-DUE, RESOLVED-REVIEWS, REVIEWS, SESSIONS]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [OUTBOX, REVIEWS, RUNS#*, SESSIONS]}}
             - Effect: Allow
               Action: [dynamodb:ConditionCheckItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -845,19 +853,19 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:GetItem, dynamodb:BatchGetItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, FLEET, REACH, WATCH]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, FLEET, REACH, RUN-IDS#*, RUNS#*, SUMMARIES, WATCH]}}
             - Effect: Allow
               Action: [dynamodb:Query]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [HANDOFFS, JOBS, UNFINISHED]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [HANDOFFS, JOBS, RUNS#*, UNFINISHED]}}
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, JOBS, MISSED#*, UNFINISHED]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [JOBS, MISSED#*, RUN-IDS#*, RUNS#*, SUMMARIES, UNFINISHED]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [UNFINISHED]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [RUNS#*, UNFINISHED]}}
             - Effect: Allow
               Action: [lambda:InvokeFunction]
               Resource:
@@ -923,11 +931,11 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:GetItem, dynamodb:BatchGetItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, FLEET, METERS, REACH]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, FLEET, MIGRATION, REACH, SUMMARIES, TOTALS#*, WATCH]}}
             - Effect: Allow
               Action: [dynamodb:Query]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [METER#*, RUNS#*]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [RUNS#*]}}
       Events:
         Http: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: POST, Path: "/forecast-credits"}}
 
@@ -941,11 +949,11 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:GetItem, dynamodb:BatchGetItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, DELIVERY#*, FLEET, OUTBOX, REACH, WATCH]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, DELIVERY#*, FLEET, OUTBOX, REACH, RUNS#*, SUMMARIES, WATCH]}}
             - Effect: Allow
               Action: [dynamodb:Query]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, DELIVERY#*, OUTBOX, UNFINISHED, WATCH]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [DELIVERY#*, OUTBOX, UNFINISHED]}}
       Events:
         Http: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: POST, Path: "/get-fleet-status"}}
 
@@ -977,11 +985,11 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:GetItem, dynamodb:BatchGetItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, DELIVERY#*, FLEET, REACH, RUNS#*, WATCH]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, DELIVERY#*, FLEET, REACH, RUNS#*, SUMMARIES, WATCH]}}
             - Effect: Allow
               Action: [dynamodb:Query]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, DELIVERY#*, METER#*, MISSED#*, RUNS#*, WATCH]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [DELIVERY#*, MISSED#*, RUNS#*]}}
       Events:
         Http: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: POST, Path: "/get-run-history"}}
 
@@ -1100,15 +1108,15 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:GetItem, dynamodb:BatchGetItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, ANSWERS#*, AUDITS, BOOKMARKS, BRIEFING, CLAIM#*, COPIES, DELIVERY#*, FLEET, GITHUB#*, GITHUB-LIMIT, HANDOFFS, HOPS#*, LABEL-SECRET, METERS, OUTBOX, PAGE#*, RATE, REACH, RECEIPT#*, REPLIED#*, REPLIES-DUE, REVIEW-INDEX, REVIEWS, ROUTED, ROUTING, RUNS#*, SCHEMAS, SNAPSHOT#*, TRIPS#*, UNFINISHED, URGENT, WATCH]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, AUDITS, BOOKMARKS, BRIEFING, CLAIM#*, COPIES, DELIVERY#*, FLEET, GITHUB#*, GITHUB-LIMIT, HANDOFFS, HOPS#*, LABEL-SECRET, MIGRATION, OUTBOX, PAGE#*, RATE, REACH, RECEIPT#*, REPLIED#*, REPLIES-DUE, REVIEW-INDEX, REVIEWS, ROUTED, ROUTING, RUN-IDS#*, RUNS#*, SCHEMAS, SNAPSHOT#*, SUMMARIES, TOTALS#*, TRIPS#*, UNFINISHED, URGENT, WATCH]}}
             - Effect: Allow
               Action: [dynamodb:Query]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, ALERTS, ALERTS#*, ANSWERS#*, BOOKMARKS, BRIEFING, CHANNEL-FAILURES, CHANNELS, DELIVERY#*, GITHUB#*, HANDOFFS, METER#*, MISSED#*, OUTBOX, PAGE#*, REPLIES, REPLIES-DUE, RESOLVED-REVIEWS, REVIEW-INDEX, REVIEWS, ROUTING, RUNS#*, UNFINISHED, WATCH]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, ALERTS#*, ANSWERS#*, BOOKMARKS, BRIEFING, CHANNEL-FAILURES, CHANNELS, DELIVERY#*, GITHUB#*, HANDOFFS, MISSED#*, OUTBOX, PAGE#*, REPLIES, REPLIES-DUE, REVIEW-INDEX, REVIEWS, ROUTING, RUNS#*, UNFINISHED, WATCH]}}
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, ALERTS, ALERTS#*, ANSWERS#*, AUDITS, BOOKMARKS, BRIEFING, CHANNEL-FAILURES, CLAIM#*, COPIES, DELIVERY#*, GITHUB#*, GITHUB-LIMIT, HANDOFFS, HOPS#*, LABEL-SECRET, MISSED#*, OUTBOX, PAGE#*, PROBE#*, RATE, REACH, RECEIPT#*, REPLIED#*, REPLIES, REPLIES-DUE, RESENT, RESOLVED-REVIEWS, REVIEW-INDEX, REVIEWS, ROUTED, ROUTING, RUNS#*, SCHEMAS, SNAPSHOT#*, TRIPS#*, UNFINISHED, URGENT]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, ALERTS#*, ANSWERS#*, AUDITS, BOOKMARKS, BRIEFING, CHANNEL-FAILURES, CLAIM#*, COPIES, DELIVERY#*, GITHUB#*, GITHUB-LIMIT, HANDOFFS, HOPS#*, LABEL-SECRET, MISSED#*, OUTBOX, PAGE#*, PROBE#*, RATE, REACH, RECEIPT#*, REPLIED#*, REPLIES, REPLIES-DUE, RESENT, REVIEW-INDEX, REVIEWS, ROUTED, ROUTING, RUN-IDS#*, RUNS#*, SCHEMAS, SNAPSHOT#*, SUMMARIES, TRIPS#*, UNFINISHED, URGENT]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -1168,11 +1176,19 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:GetItem, dynamodb:BatchGetItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, FLEET, REACH, WATCH]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, FLEET, REACH, RUN-IDS#*, RUNS#*, SUMMARIES, WATCH]}}
+            - Effect: Allow
+              Action: [dynamodb:Query]
+              Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [RUNS#*]}}
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, MISSED#*]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [MISSED#*, RUN-IDS#*, RUNS#*, SUMMARIES]}}
+            - Effect: Allow
+              Action: [dynamodb:DeleteItem]
+              Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [RUNS#*]}}
       Events:
         Http: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: POST, Path: "/pause-agent"}}
 
@@ -1186,11 +1202,19 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:GetItem, dynamodb:BatchGetItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, FLEET, PING-KEYS, PING-RATES, REACH]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, FLEET, PING-KEYS, PING-RATES, REACH, RUN-IDS#*, RUNS#*, SUMMARIES, WATCH]}}
+            - Effect: Allow
+              Action: [dynamodb:Query]
+              Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [RUNS#*]}}
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, MISSED#*, PING-RATES, RUNS#*]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [MISSED#*, PING-RATES, RUN-IDS#*, RUNS#*, SUMMARIES]}}
+            - Effect: Allow
+              Action: [dynamodb:DeleteItem]
+              Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [RUNS#*]}}
       Events:
         Http: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: ANY, Path: "/ping/{proxy+}", Auth: {Authorizer: NONE}}}
 
@@ -1382,11 +1406,19 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:GetItem, dynamodb:BatchGetItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, FLEET, REACH, WATCH]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, FLEET, REACH, RUN-IDS#*, RUNS#*, SUMMARIES, WATCH]}}
+            - Effect: Allow
+              Action: [dynamodb:Query]
+              Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [RUNS#*]}}
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, MISSED#*]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [MISSED#*, RUN-IDS#*, RUNS#*, SUMMARIES]}}
+            - Effect: Allow
+              Action: [dynamodb:DeleteItem]
+              Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [RUNS#*]}}
       Events:
         Http: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: POST, Path: "/resume-agent"}}
 
@@ -1435,15 +1467,15 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:GetItem, dynamodb:BatchGetItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, AUDITS, DELIVERY#*, FLEET, OUTBOX, PAGE#*, RATE, REACH, REVIEW-INDEX, RUNS#*, SCHEMAS, SNAPSHOT#docs, SNAPSHOT#hours, SNAPSHOT#sla]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, AUDITS, DELIVERY#*, FLEET, OUTBOX, PAGE#*, RATE, REACH, REVIEW-INDEX, RUN-IDS#*, RUNS#*, SCHEMAS, SNAPSHOT#docs, SNAPSHOT#hours, SNAPSHOT#sla, SUMMARIES, URGENT, WATCH]}}
             - Effect: Allow
               Action: [dynamodb:Query]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, DELIVERY#*, OUTBOX, PAGE#*, REPLIES, REPLIES-DUE, RUNS#*]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [DELIVERY#*, OUTBOX, PAGE#*, REPLIES, REPLIES-DUE, RUNS#*]}}
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, AUDITS, DELIVERY#*, MISSED#*, OUTBOX, PAGE#*, RATE, RESENT, REVIEW-INDEX, REVIEWS, RUNS#*, SCHEMAS, SNAPSHOT#docs, SNAPSHOT#hours]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, AUDITS, DELIVERY#*, MISSED#*, OUTBOX, PAGE#*, RATE, RESENT, REVIEW-INDEX, REVIEWS, RUN-IDS#*, RUNS#*, SCHEMAS, SNAPSHOT#docs, SNAPSHOT#hours, SUMMARIES, URGENT]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -1473,15 +1505,15 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:GetItem, dynamodb:BatchGetItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, DELIVERY#*, FLEET, OUTBOX, PAGE#*, RATE, REACH, REVIEW-INDEX, RUNS#*, SCHEMAS]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, DELIVERY#*, FLEET, OUTBOX, PAGE#*, RATE, REACH, REVIEW-INDEX, RUN-IDS#*, RUNS#*, SCHEMAS, SUMMARIES, URGENT, WATCH]}}
             - Effect: Allow
               Action: [dynamodb:Query]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, ANSWERS#*, DELIVERY#*, HANDOFFS, OUTBOX, PAGE#*, REPLIES-DUE, RUNS#*]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ANSWERS#*, DELIVERY#*, HANDOFFS, OUTBOX, PAGE#*, REPLIES-DUE, RUNS#*]}}
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, ANSWERS#*, MISSED#*, PAGE#*, RATE, REVIEW-INDEX, REVIEWS, RUNS#*, SCHEMAS]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, ANSWERS#*, MISSED#*, PAGE#*, RATE, REVIEW-INDEX, REVIEWS, RUN-IDS#*, RUNS#*, SCHEMAS, SUMMARIES, URGENT]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -1504,15 +1536,15 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:GetItem, dynamodb:BatchGetItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, AUDITS, DELIVERY#*, FLEET, GITHUB#*, GITHUB-LIMIT, HANDOFFS, HOPS#*, OUTBOX, PAGE#*, RATE, REACH, REVIEW-INDEX, REVIEWS, RUNS#*, SCHEMAS, UNFINISHED]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, AUDITS, DELIVERY#*, FLEET, GITHUB#*, GITHUB-LIMIT, HANDOFFS, HOPS#*, OUTBOX, PAGE#*, RATE, REACH, REVIEW-INDEX, REVIEWS, RUN-IDS#*, RUNS#*, SCHEMAS, SUMMARIES, UNFINISHED, URGENT, WATCH]}}
             - Effect: Allow
               Action: [dynamodb:Query]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, DELIVERY#*, GITHUB#*, OUTBOX, PAGE#*, RUNS#*]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [DELIVERY#*, GITHUB#*, OUTBOX, PAGE#*, RUNS#*]}}
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, AUDITS, DELIVERY#*, GITHUB#*, GITHUB-LIMIT, HANDOFFS, HOPS#*, MISSED#*, OUTBOX, PAGE#*, RATE, RESENT, REVIEW-INDEX, REVIEWS, RUNS#*, SCHEMAS, UNFINISHED]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, AUDITS, DELIVERY#*, GITHUB#*, GITHUB-LIMIT, HANDOFFS, HOPS#*, MISSED#*, OUTBOX, PAGE#*, RATE, RESENT, REVIEW-INDEX, REVIEWS, RUN-IDS#*, RUNS#*, SCHEMAS, SUMMARIES, UNFINISHED, URGENT]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -1578,15 +1610,15 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:GetItem, dynamodb:BatchGetItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, DELIVERY#*, FLEET, HOPS#*, OUTBOX, PAGE#*, RATE, REACH, REVIEW-INDEX, RUNS#*, SCHEMAS, URGENT]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, DELIVERY#*, FLEET, HOPS#*, OUTBOX, PAGE#*, RATE, REACH, REVIEW-INDEX, RUN-IDS#*, RUNS#*, SCHEMAS, SUMMARIES, URGENT, WATCH]}}
             - Effect: Allow
               Action: [dynamodb:Query]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, ALERTS, ALERTS#*, CHANNEL-FAILURES, CHANNELS, DELIVERY#*, OUTBOX, PAGE#*, RUNS#*]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, ALERTS#*, CHANNEL-FAILURES, CHANNELS, DELIVERY#*, OUTBOX, PAGE#*, RUNS#*]}}
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, ALERTS, ALERTS#*, CHANNEL-FAILURES, DELIVERY#*, MISSED#*, OUTBOX, PAGE#*, RATE, REACH, RESENT, REVIEW-INDEX, REVIEWS, RUNS#*, SCHEMAS, URGENT]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, ALERTS#*, CHANNEL-FAILURES, DELIVERY#*, MISSED#*, OUTBOX, PAGE#*, RATE, REACH, RESENT, REVIEW-INDEX, REVIEWS, RUN-IDS#*, RUNS#*, SCHEMAS, SUMMARIES, URGENT]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -1617,15 +1649,15 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:GetItem, dynamodb:BatchGetItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, AUDITS, DELIVERY#*, FLEET, OUTBOX, PAGE#*, RATE, REACH, REVIEW-INDEX, RUNS#*, SCHEMAS]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, AUDITS, DELIVERY#*, FLEET, OUTBOX, PAGE#*, RATE, REACH, REVIEW-INDEX, RUN-IDS#*, RUNS#*, SCHEMAS, SUMMARIES, URGENT, WATCH]}}
             - Effect: Allow
               Action: [dynamodb:Query]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, DELIVERY#*, OUTBOX, PAGE#*, RUNS#*]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [DELIVERY#*, OUTBOX, PAGE#*, RUNS#*]}}
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, AUDITS, DELIVERY#*, MISSED#*, OUTBOX, PAGE#*, RATE, RESENT, REVIEW-INDEX, REVIEWS, RUNS#*, SCHEMAS]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, AUDITS, DELIVERY#*, MISSED#*, OUTBOX, PAGE#*, RATE, RESENT, REVIEW-INDEX, REVIEWS, RUN-IDS#*, RUNS#*, SCHEMAS, SUMMARIES, URGENT]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]

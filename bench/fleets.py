@@ -14,12 +14,12 @@ from notion_fleet.base.store.record import Record
 from notion_fleet.fleet.file import default_fleet_text
 from notion_fleet.fleet.model import Agent
 from notion_fleet.monitor.runs.records import StoredRun, StoredRunSummary
-from notion_fleet.monitor.runs.rules.runs import Run
 from notion_fleet.monitor.runs.rules.summary import AgentRunSummary
 from notion_fleet.outbox.records import DeliveryRecord
 from notion_fleet.runtime import fleet_of
 from notion_fleet_local.setup.apply import apply_fleet
 from notion_fleet_sandbox.aws import REGION
+from tests.support.runs import a_run
 
 _FURTHER_AGENT = """
 [[agents]]
@@ -62,17 +62,8 @@ def _daily_runs(agent: Agent, now: datetime, days: int) -> Iterator[Record]:
     summary = AgentRunSummary()
     for days_ago in reversed(range(days)):
         at = now - timedelta(days=days_ago, hours=1)
-        run = Run(
-            id=f"{agent.id}-{days_ago}",
-            delivery_id=f"{agent.id}-{days_ago}",
-            agent_id=agent.id,
-            origin="worker",
-            arrived_at=at,
-            run_time=at,
-            title=f"{agent.emoji} {agent.digest_types[0]} — {at:%Y-%m-%d}",
-            status_type="sync",
-            status="complete",
-        )
+        id_, title = f"{agent.id}-{days_ago}", f"{agent.digest_types[0]} — {at:%Y-%m-%d}"
+        run = a_run(agent.id, at, id_, delivery_id=id_, title=title)
         summary = summary.but(latest=run, last_success_at=run.arrived_at)
         yield StoredRun(run=run)
     yield DeliveryRecord(id=run.id, accepted_at=at, closed_at=at)  # where its page is looked up

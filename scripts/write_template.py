@@ -75,7 +75,8 @@ def _statements(own, functions, shared):
     workers = [each for each in functions.values() if _is_worker(each)]
     grants = [own, *(workers if own.get("runs_every_worker") else ())]
     grants += [functions[name] for name in own.get("runs_workers", ()) if name in functions]
-    grants += [shared[name] for each in grants for name in each.get("uses", ())]
+    for each in grants:  # The list grows, since a shared right can use others.
+        grants += [shared[name] for name in each.get("uses", ())]
     for key, actions in TABLE_ACTIONS.items():
         if partitions := _widest({each for grant in grants for each in grant.get(key, ())}):
             yield from _allow(actions, TABLE_ARN)

@@ -17,12 +17,12 @@ from pathlib import Path
 
 from bench.tables import at_most, table
 from notion_fleet.monitor.runs.records import StoredRun
-from notion_fleet.monitor.runs.rules.runs import Run
 from notion_fleet_local.embedded.fleet import EmbeddedFleet, log_to_stderr
 from notion_fleet_local.embedded.folder import DataFolder
 from notion_fleet_local.setup.apply import apply_fleet
 from notion_fleet_local.setup.keys import create_ping_key
 from notion_fleet_sandbox.sandbox import Sandbox
+from tests.support.runs import a_run
 from tests.support.served import Served, notion_variables
 
 _CLIENTS, _ROUNDS, _SECONDS = 8, 5, 2
@@ -71,8 +71,7 @@ def _prepare(folder: Path, days: int) -> list[str]:
 
 
 def _past_run(agent_id: str, at: datetime) -> StoredRun:
-    facts = {"origin": "worker", "title": "Ping", "status_type": "sync", "status": "complete"}
-    return StoredRun(run=Run(id="past", agent_id=agent_id, arrived_at=at, run_time=at, **facts))
+    return StoredRun(run=a_run(agent_id, at, "past", source="ping", title="Ping"))
 
 
 def _rate(port: int, paths: Sequence[str]) -> float:

@@ -43,7 +43,7 @@ def agent_key(box, offline, stack):
 
 
 def in_order(items):
-    return sorted(items, key=lambda item: (item["pk"]["S"], item["sk"]["S"]))
+    return sorted(items, key=lambda item: (item.pk, item.sk))
 
 
 def of_the_stack(box):

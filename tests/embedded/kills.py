@@ -127,8 +127,8 @@ def _verify(sandbox, fleet, load):
     pages = Counter(int(re.search(r"Run <(\d+)>", row)[1]) for row in rows)
     spans = (Range(StoredRun, f"RUNS#{agent.id}") for agent in load.agents)
     recorded = [stored.run for span in spans for stored in store.query(span)]
-    runs = Counter(run.run_time for run in recorded if not run.by_ping)
-    pinged = Counter(run.start_id for run in recorded if run.by_ping)
+    runs = Counter(r.run_time for run in recorded for r in run.reports if r.source == "digest")
+    pinged = Counter(run.ids.get("rid") for run in recorded)
     problems = [f"refused: {text}" for text in load.refused]
     for number in sorted(load.acknowledged | load.cut_off):
         found = runs[load.run_time(number)], pages[number]

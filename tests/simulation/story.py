@@ -1,20 +1,23 @@
 """Days of two agents' lives through the real handlers, held against the oracle at every step."""
 
 import random
+import uuid
 from datetime import UTC, datetime, timedelta
 
+from notion_fleet.intake.digests.rules.digest import Digest
+from notion_fleet.intake.digests.writing import write_digest
+from notion_fleet.monitor.runs.rules.reports import Client, Work
+from notion_fleet.upkeep.fleet_changes.keys import create_ping_key
 from notion_fleet_local.setup.apply import apply_fleet
 from tests.simulation.network import Weather
-from tests.simulation.oracle import Digest, History
+from tests.simulation.oracle import SLOT_HOURS, History, Said
 from tests.support import bodies
 from tests.support.pages import rich
 
 STEPS = 45
 _AUDITOR, _REPORTER = "Auditor", "Reporter"
 _TYPES = {_AUDITOR: ("Scan", "Cleanup"), _REPORTER: ("Report",)}
-_WORKERS = {_AUDITOR: "audit-github-items", _REPORTER: "write-client-report"}
 _CLIENTS = ("Birch", "Cedar")
-_HOURS = range(0, 24, 4)
 _FOREVER = datetime.max.replace(tzinfo=UTC)
 
 
@@ -34,13 +37,13 @@ def play_story(world, seed):
 class Story:
     def __init__(self, world):
         self.world, self.pick = world, world.random.choice
-        self.histories = {name: History() for name in _TYPES}
+        self.histories = {name: History(_TYPES[name][0]) for name in _TYPES}
         self.schedules = {name: self._some_schedule(name) for name in _TYPES}
         self.suspended, self.sent, self.pages, self.log = set(), [], [], []
         world.sandbox.variables["AGENT_REGISTRY_DATABASE_ID"] = ""
-        for client in _CLIENTS:
-            world.type_page("clients", client)
         self._apply()
+        operator = world.sandbox.operator
+        self.addresses = {name: create_ping_key(operator, name)[1] for name in _TYPES}
         self._check_health()
 
     @property
@@ -57,6 +60,9 @@ class Story:
             self.audit: 4,
             self.write_in_notion: 3,
             self.start: 2,
+            self.ping_start: 3,
+            self.ping_end: 4,
+            self.wrong_clock: 0.7,
             self.resend: 1,
             self.edit_page: 1,
             self.trash_page: 2,
@@ -79,54 +85,74 @@ class Story:
             "summary": f"Run {len(self.log)}.",
         }
         self._post("write-agent-digest", body)
-        self.histories[name].digests.append(digest)
+        self.histories[name].add(digest)
         self.sent.append((body, self.now))
         return digest
 
     def audit(self, name):
-        client = self.pick(_CLIENTS if name == _REPORTER else (*_CLIENTS, None, None))
-        # A new row makes it a new digest, and a database out of reach makes that bad news.
-        self.world.type_page("github_items", f"repo/{len(self.log)}", Type="Repo")
-        hidden = self.pick([None, None, None, "github_items", "clients"])
-        if hidden:
-            self.world.notion.unshare(self.world.sandbox.databases[hidden])
-        at, pages = self.now, len(self.world.rows("docs"))
-        reply = self._post(_WORKERS[name], {"agent_name": name, "client": client, "apply": True})
-        if hidden:
-            self.world.notion.share(self.world.sandbox.databases[hidden])
-        if len(self.world.rows("docs")) == pages:
-            return "the same again"
-        status = (
-            reply["status_value"] if reply["status_value"] in ("partial", "failed") else "complete"
+        """A digest that a worker writes in the agent's name, perhaps for one client."""
+        client, kind = self.pick([*_CLIENTS, None, None]), self.pick(_TYPES[name])
+        said = Said(self.now, self.now, "audit", self._new_digest(name).status, kind, client)
+        self.world.network.weather = Weather()
+        invocation = self.world.sandbox.operator.begin(20)
+        words = dict.fromkeys(("scope", "input_versions", "summary"), f"Audit {len(self.log)}.")
+        digest = Digest(
+            agent=invocation.agent(name),
+            status_type="report",
+            status_value=said.status,
+            run_time=self.now,
+            digest_type=kind,
+            **words,
         )
-        digest_type = next(each for each in _TYPES[name] if each in reply["page_url"])
-        is_scheduled_work = client is None or name == _REPORTER
-        digest = Digest(at, at, digest_type, status, client, True, is_scheduled_work)
-        self.histories[name].digests.append(digest)
-        return digest
+        whose = client and Client(id=None, name=client)
+        work = Work(digest_type=kind, client=whose, is_scheduled=client is None)
+        write_digest(invocation, digest, len(self.log), work)
+        self.histories[name].add(said)
+        return said
+
+    def ping_start(self, name):
+        """Many of these never end, as if the job had been killed."""
+        rid = self.pick([None, uuid.UUID(int=len(self.log)).hex])
+        self.histories[name].start(self.now, "ping", rid)
+        self._ping(name, "/start", rid)
+        return rid
+
+    def ping_end(self, name):
+        runs = self.histories[name].runs[-4:]
+        rids = [r.rid for r in runs if r.rid and all(each.by != "ping" for each in r.said)]
+        rid, is_good = self.pick([None, *rids, *rids]), self.pick([True, True, False])
+        said = Said(self.now, self.now, "ping", "complete" if is_good else "failed")
+        self.histories[name].add(said, rid)
+        self._ping(name, "/0" if is_good else "/-9", rid)
+        return said, rid
+
+    def wrong_clock(self, _):
+        """One check runs with the clock days ahead."""
+        seconds = self.pick([1, 30]) * 24 * 3600
+        self.world.clock.jump(seconds)
+        self._check_health()
+        self.world.clock.jump(-seconds)
+        self._check_health()
 
     def write_in_notion(self, name):
         digest = self._new_digest(name)
         lines = f"Status: {digest.status}", f"Run Time: {digest.ran_at.isoformat()}"
         page = self.world.type_page("docs", f"{digest.type} — 2027-01-13", *lines)
-        self.histories[name].digests.append(digest)
+        self.histories[name].add(digest)
         self.pages.append((name, digest, page["id"]))
         self._check_health()
         return digest
 
     def start(self, name):
-        history = self.histories[name]
-        if not history.starts or self.now - history.starts[-1] > timedelta(hours=2):
-            if name not in self.suspended:  # or it is told not to proceed
-                history.starts.append(self.now)
+        if name not in self.suspended:  # Or it would be told not to proceed.
+            self.histories[name].start(self.now, "agent")
             self._post("start-agent-run", {"agent_name": name})
-            return "started"
-        return None
 
     def resend(self, _):
         if recent := [body for body, at in self.sent if self.now - at < timedelta(hours=20)]:
             pages, body = len(self.world.rows("docs")), self.pick(recent)
-            starts = self.histories[body["agent_name"]].starts
+            runs = self.histories[body["agent_name"]].runs
+            starts = [at for run in runs for at in run.starts.values()]
             # After a start, the same digest can be a new run.
             if not any(
                 start > datetime.fromisoformat(body["run_time_chicago"]) for start in starts
@@ -149,7 +175,8 @@ class Story:
             self.world.by_hand("PATCH", f"pages/{page_id}", {"in_trash": True})
             self.pages.remove((name, digest, page_id))
             if digest.status == "complete":  # bad news stands
-                self.histories[name].digests.remove(digest)
+                (run,) = (each for each in self.histories[name].runs if digest in each.said)
+                run.said.remove(digest)
             self._check_health()
             return digest
         return None
@@ -189,14 +216,14 @@ class Story:
         age = timedelta(hours=self.pick([0, 0, 0, 0, 9]))
         status = self.pick(["complete", "complete", "complete", "partial", "failed"])
         ran_at = (self.now - age).replace(second=0, microsecond=0)
-        return Digest(self.now, ran_at, self.pick(_TYPES[name]), status)
+        return Said(self.now, ran_at, "agent", status, self.pick(_TYPES[name]))
 
     def _recent_pages(self):
         recent = [each for each in self.pages if self.now - each[1].at < timedelta(hours=20)]
         return [self.pick(recent[-3:])] if recent else []
 
     def _some_schedule(self, name):
-        return {hour: self.pick([None, None, *_TYPES[name][1:]]) for hour in _HOURS}
+        return {hour: self.pick([None, None, *_TYPES[name][1:]]) for hour in SLOT_HOURS}
 
     def _wait(self, minutes):
         """To ten seconds past a minute that is no window's edge."""
@@ -208,19 +235,26 @@ class Story:
         at = before.replace(minute=0, second=0, microsecond=0)
         while (at := at + timedelta(hours=1)) <= after:
             for name in self.schedules.keys() - self.suspended:
-                if at.hour in _HOURS:
+                if at.hour in SLOT_HOURS:
                     self.histories[name].slots.append((at, self.schedules[name][at.hour]))
 
     def _is_an_hour_after_something(self, at):
         times = [
-            t for h in self.histories.values() for t in (*h.starts, *(d.at for d in h.digests))
+            t
+            for history in self.histories.values()
+            for run in history.runs
+            for t in (*run.starts.values(), *(each.at for each in run.said))
         ]
-        return any(abs(at - each - timedelta(hours=1)) < timedelta(seconds=90) for each in times)
+        return any(
+            abs(at - t - timedelta(hours=n)) < timedelta(seconds=90) for t in times for n in (1, 2)
+        )
 
     def _apply(self):
         self.world.network.weather = Weather()
         text = 'zone = "UTC"\n' + "".join(map(self._entry, _TYPES))
         apply_fleet(self.world.sandbox.operator, text)
+        for name, history in self.histories.items():
+            history.planned = self.schedules[name]
         self.world.sandbox.forget_caches()
         self.world.fleet = self.world.sandbox.operator.begin(10).fleet
 
@@ -231,13 +265,23 @@ class Story:
         )
         return (
             f'[[agents]]\nname = "{name}"\nemoji = "📊"\ndigest_types = {list(_TYPES[name])}\n'
-            f'worker = "{_WORKERS[name]}"\nschedule = [{", ".join(lines)}]\n'
+            f"schedule = [{', '.join(lines)}]\n"
             f"suspended = {str(name in self.suspended).lower()}\n"
         )
 
     def _check_health(self):
         self.world.network.weather = Weather()
         self.world.sandbox.functions.invoke("check-health", {})
+
+    def _ping(self, name, action, rid):
+        self.world.network.weather = Weather()
+        event = {
+            "pathParameters": {"proxy": self.addresses[name] + action},
+            "queryStringParameters": {"rid": rid} if rid else {},
+        }
+        for _ in range(2 if rid else 1):  # With an id, a ping can safely be sent again.
+            status = self.world.sandbox.functions.invoke("ping", event)["statusCode"]
+            self.world.expect(status == 200, f"a ping got {status}")
 
     def _post(self, worker, body):
         """A caller that gets no answer sends it again."""

@@ -149,11 +149,13 @@ class Runtime:
 
 
 def fleet_of(applied: AppliedFleet | None) -> Fleet:
+    if applied is None:
+        return _default_fleet()
     try:
-        return parse_fleet(applied.text, applied.identities) if applied else _default_fleet()
+        fleet = parse_fleet(applied.text, applied.identities)
     except InvalidFleet as error:
-        assert applied
-        return salvage(applied.text, applied.identities, str(error))
+        fleet = salvage(applied.text, applied.identities, str(error))
+    return fleet.remembering(tuple(each.as_agent() for each in applied.retired))
 
 
 @cache

@@ -9,7 +9,6 @@ that asks for it, so no cold start pays for another's.
     health_step      STEPS, each with the phase of the health check in which it runs
     escalation_check warnings(invocation, source, targets), about a digest's escalations
     run_start        Fields, which start-agent-run's reply gains, and fields(invocation, agent)
-    run_costs        by_run_id(invocation, agent, runs), for the history
     computed_snapshots  SNAPSHOTS, by name: each gives an owner and data, if nobody publishes it
     schedules        cron_lines(invocation), by the worker to start at those times
     advice           warnings(fleet, variables), about a valid fleet.toml that lacks something

@@ -7,12 +7,13 @@ import pytest
 
 from notion_fleet.base.errors import TooLarge
 from notion_fleet.monitor.runs.records import StoredRun, StoredRunSummary
-from notion_fleet.monitor.runs.rules.runs import Client, Run
+from notion_fleet.monitor.runs.rules.reports import Client, Work
 from notion_fleet.monitor.runs.rules.summary import AgentRunSummary
 from notion_fleet.monitor.runs.rules.tracking import Tracker
 from notion_fleet.notion.schema_cache import CachedSchema
 from tests.support import bodies
 from tests.support.box import chicago
+from tests.support.runs import a_report, a_run, reported
 from tests.support.watching import SYNC
 
 CHANCE = random.Random(0)
@@ -22,17 +23,15 @@ def noise(length):
     return "".join(chr(CHANCE.randrange(0x4E00, 0x9FFF)) for _ in range(length))
 
 
-def a_run(at, number, **changes):
-    plain = {"origin": "worker", "run_time": at, "title": "", "status_type": "sync"}
-    facts = plain | {"status": "complete"} | changes
-    return Run(id=str(number), agent_id=SYNC.lower(), arrived_at=at, **facts)
+def flagged(flags):
+    return {"flagged": flags, "flagged_count": len(flags)}
 
 
 def add_runs(box, count, flags):
     """Straight into the table, since two hundred long digests would take a minute."""
     store, now = box.sandbox.operator.store(60), box.clock.now()
     runs = [
-        a_run(now - timedelta(minutes=count - n), n, flagged=flags(n), flagged_count=len(flags(n)))
+        a_run(SYNC.lower(), now - timedelta(minutes=count - n), n, **flagged(flags(n)))
         for n in range(count)
     ]
     for first in range(0, count, 50):
@@ -81,7 +80,8 @@ def test_a_summary_stays_small_and_forgets_no_failure_however_many_clients_fail(
     for number in range(400):
         at = chicago("2027-01-13 08:05") + timedelta(seconds=number)
         client = Client(id=f"{number:032}", name=noise(100))
-        summary, _ = tracker.ran(summary, a_run(at, number, status="failed", client=client))
+        report = a_report(at, number, status="failed", work=Work(client=client))
+        summary = reported(tracker, summary, report)
 
     item = StoredRunSummary(agent_id="a", summary=summary).to_item("1")
 

@@ -34,8 +34,12 @@ NAMED_THEN = {
     "DeliveryRecord": "Parcel",
     "HealthCheckState": "Watch",
     "StoredRaisedItems": "StoredSighting",
-    "StoredRunSummary": "StoredStanding",
+    "OldMeteredRun": "StoredMeteredRun",
+    "OldSummary": "StoredStanding",
+    "StoredRun": "StoredRun2",
 }
+# test_upgrade.py opens the first of these. The second only said that a cache was out of date.
+CONVERTED = {"StoredRun", "MeterVersion"}
 TYPES = {NAMED_THEN.get(each.__name__, each.__name__): each for each in record_types()}
 
 
@@ -49,10 +53,10 @@ def is_within(stored, read):
 
 
 def test_every_kind_of_record_has_a_sample():
-    assert set(TYPES) == set(ITEMS)
+    assert set(TYPES) == set(ITEMS) - CONVERTED
 
 
-@pytest.mark.parametrize("name", ITEMS)
+@pytest.mark.parametrize("name", sorted(ITEMS.keys() - CONVERTED))
 def test_a_stored_item_opens_whole_under_the_same_key(name):
     for item in ITEMS[name]:
         record = TYPES[name].from_item(from_attributes(item))

@@ -17,7 +17,8 @@ BACKUP = "Backup"
         ("GET", "/start", "running"),
         ("POST", "/fail", "failed"),
         ("GET", "/1", "failed"),
-        ("GET", "/255", "failed"),
+        *(("GET", f"/{status}", "failed") for status in (255, 256, -9, 3221225477)),
+        ("GET", "/-0", "ok"),
         ("POST", "/log", "new"),
     ],
 )
@@ -32,11 +33,11 @@ def test_each_signal_means_what_it_does_to_healthchecks(box, address, method, su
 
 def test_what_is_no_ping_is_refused_and_changes_nothing(box, address):
     unknown = f"{box.sandbox.url}/ping/{uuid.uuid4()}"
-    urls = (unknown, f"{address}/done", f"{address}/-1", f"{address}/256", f"{address}?rid=7")
+    urls = (unknown, f"{address}/done", f"{address}/1.5", f"{address}?rid=7")
 
     answers = [box.http.get(url) for url in urls]
 
-    assert [answer.status_code for answer in answers] == [404, 404, 404, 400, 400]
+    assert [answer.status_code for answer in answers] == [404, 404, 404, 400]
     assert (answers[0].text, state(box, BACKUP)) == ("not found", "new")
 
 
@@ -63,7 +64,7 @@ def test_a_failure_keeps_the_end_of_its_output_and_the_alert_has_its_last_line(b
     box.tick()
 
     good, failed = (run["output"] for run in runs())
-    assert (good, failed[-24:]) == (None, "� noise\nborg: disk full\n")
+    assert (good, failed[-24:]) == ("A good run's output", "� noise\nborg: disk full\n")
     assert len(failed) <= int(answer.headers["Ping-Body-Limit"])
     assert "Exit status 2: borg: disk full" in box.alerts[0]["message"]
     assert "disk full" not in box.logs
@@ -133,7 +134,7 @@ def test_each_address_has_room_for_a_burst_and_then_a_rate(box, address_of, runs
 def test_a_job_that_uses_its_id_again_is_heard_each_time(box, address):
     rid = {"rid": str(uuid.uuid4())}
     steps = [("/start", "running"), ("/fail", "failed"), ("/start", "running"), ("", "ok")]
-    for suffix, then in [*steps, ("/fail", "failed"), ("", "ok")]:
+    for suffix, then in [*steps, ("/fail", "failed"), ("", "failed")]:  # One run has its worst.
         box.clock.advance(seconds=10)
         box.http.get(address + suffix, params=rid)
         assert state(box, BACKUP) == then
@@ -145,11 +146,11 @@ def test_a_job_that_uses_its_id_again_is_heard_each_time(box, address):
 
 def test_a_failure_is_heard_even_when_the_address_has_used_up_its_rate(box, address):
     box.apply(f'[pings]\nburst = 2\nper_minute = 1\n[[agents]]\nname = "{BACKUP}"')
-    sent = ("", "/log", "", "/fail", "/fail", "")
+    sent = ("", "/log", "", "", "/fail", "/fail", "")
 
     statuses = [box.http.get(address + suffix).status_code for suffix in sent]
 
-    assert (statuses, state(box, BACKUP)) == ([200, 200, 429, 200, 429, 429], "failed")
+    assert (statuses, state(box, BACKUP)) == ([200, 200, 200, 429, 200, 429, 429], "failed")
 
 
 def test_a_slow_run_does_not_close_the_failure_of_one_that_began_after_it(box, address):

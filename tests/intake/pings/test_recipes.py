@@ -38,7 +38,7 @@ def test_cron(shell, outcome, runs):
 
     (run,) = runs()
     assert (run["outcome"], run["duration_seconds"] is None) == (outcome, False)
-    assert run["output"] == (None if outcome == "success" else "disk full\n")
+    assert run["output"] == "disk full\n"
 
 
 def test_github_actions(shell, outcome, runs):

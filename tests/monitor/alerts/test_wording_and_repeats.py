@@ -1,5 +1,6 @@
 from notion_fleet.monitor.alerts import health_step
 from notion_fleet.monitor.channels.rules.alert import News
+from notion_fleet.monitor.steps import Phase, Step
 
 BACKUP = """
 [[agents]]
@@ -74,7 +75,7 @@ def test_a_steps_own_news_is_sent_by_the_check_that_commits_it(box, monkeypatch)
         if pending:
             check.invocation.store.commit(check.alert(pending.pop()))
 
-    monkeypatch.setattr(health_step, "run", step)
+    monkeypatch.setattr(health_step, "STEPS", [Step(Phase.JUDGE, "budgets", step)])
 
     box.tick()
     assert subjects(box) == ["80% of the budget"]

@@ -68,7 +68,7 @@ def test_an_agent_whose_record_does_not_open(box):
 
 
 def test_a_step_that_breaks(box, monkeypatch):
-    monkeypatch.setattr(health_step, "run", lambda check: 1 / 0)
+    monkeypatch.setattr(health_step, "_update_rows", lambda *_: 1 / 0)
 
     assert "The check of agent registry failed" in checks_with_a_failure(box)
 

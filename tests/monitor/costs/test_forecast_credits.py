@@ -10,6 +10,7 @@ def by_name(reply, field):
 
 
 def test_3520_credits_come_to_4224_with_the_margin_and_42_dollars_24(box):
+    box.at("2026-12-31 12:00")
     box.apply(replace=estimates(**{"📧": 30, "🐙": 20, "🔍": 27.5, "🧩": 500}))
 
     reply = box.ok("forecast-credits", month="2027-01")
@@ -52,7 +53,11 @@ def test_unscheduled_runs_are_added_and_the_briefing_warns_at_80_percent_of_the_
         box.at(f"2027-01-13 {at}")
         box.digest()
     reply = box.ok("forecast-credits")
-    assert (reply["credits"], reply["spent_dollars"], reply["budget_used"]) == (3300, 3, 0.6)
+    assert (reply["credits"], reply["spent_dollars"], reply["budget_used"]) == (
+        300 + 18 * 100,
+        3,
+        0.6,
+    )
     assert not warns()
     box.at("2027-01-14 08:00")
     box.digest()
@@ -69,4 +74,4 @@ def test_a_suspension_does_not_undo_what_was_spent(box):
 
     reply = box.ok("forecast-credits")
 
-    assert (reply["credits"], reply["spent_credits"]) == (0, 100)
+    assert (reply["credits"], reply["spent_credits"]) == (100, 100)

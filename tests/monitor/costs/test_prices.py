@@ -9,7 +9,7 @@ from genai_prices.types import ModelPrice, TieredPrices
 from notion_fleet.base.errors import InvalidFleet
 from notion_fleet.fleet.file import parse_fleet
 from notion_fleet.intake.digests.workers.write_agent_digest import Request
-from notion_fleet.monitor.costs.prices import dollars_by_model, price_warnings
+from notion_fleet.monitor.runs.prices import dollars_by_model, price_warnings
 from notion_fleet.monitor.runs.rules.usage import PRICE_STEPS, Calls, Usage
 
 AT = datetime(2026, 1, 15, tzinfo=UTC)

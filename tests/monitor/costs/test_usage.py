@@ -89,10 +89,10 @@ def test_a_figure_that_is_none_is_left_out_and_the_digest_is_kept(box, run, bad)
 
 def test_the_forecast_takes_the_measure_where_there_is_one_and_says_so(box, run):
     box.apply(FLEET + 'schedule = "0 10 * * *"\ncredits_per_run = 100')
-    assert (scout(box)["credits"], scout(box)["basis"]) == (3100, "estimate")
+    assert (scout(box)["credits"], scout(box)["basis"]) == (19 * 100, "estimate")
 
     run(credits=40)
-    assert (scout(box)["credits"], scout(box)["basis"]) == (31 * 40, "measured")
+    assert (scout(box)["credits"], scout(box)["basis"]) == (19 * 40, "measured")
     assert scout(box, month="2027-02")["credits"] == 28 * 40
 
     run(24 * 60)

@@ -2,12 +2,13 @@
 
 from datetime import timedelta
 
-from notion_fleet.monitor.alerts.rules import Observation, compare
+from notion_fleet.monitor.alerts.rules.agents import AgentAlerts, Told
 from notion_fleet.monitor.runs.rules.health import assess
-from notion_fleet.monitor.runs.rules.runs import Run
+from notion_fleet.monitor.runs.rules.reports import Work
 from notion_fleet.monitor.runs.rules.summary import AgentRunSummary
 from notion_fleet.monitor.runs.rules.tracking import Tracker
 from tests.support.box import chicago
+from tests.support.runs import a_report, reported, started
 from tests.support.timeline import CHECK_EVERY, assert_each_alerted_once, plan_runs
 
 START, END = chicago("2027-01-01 00:01"), chicago("2028-01-01 00:01")
@@ -28,28 +29,17 @@ def watch(fleet, events, down=(), also=()):
             event = pending.pop()
             tracker, summary = trackers[event.agent.id], summaries[event.agent.id]
             if event.status is None:
-                summaries[event.agent.id] = tracker.started(summary, event.at)
+                summaries[event.agent.id] = started(tracker, summary, event.at)
             else:
-                summaries[event.agent.id], _ = tracker.ran(summary, as_run(event))
-        healths = [assess(trackers[id_], summary, now) for id_, summary in summaries.items()]
-        summaries = {health.agent.id: health.summary for health in healths}
-        told, alert = compare(fleet, told, Observation(now, healths))
-        lines += [(now, line) for line in alert.message.splitlines()] if alert else []
+                work = Work(digest_type=event.digest_type)
+                report = a_report(event.at, event.at, status=event.status, work=work)
+                summaries[event.agent.id] = reported(tracker, summary, report)
+        for id_, summary in summaries.items():
+            health = assess(trackers[id_], summary, now)
+            summaries[id_] = health.summary
+            told[id_], items = AgentAlerts(fleet, health, now).since(told.get(id_, Told()))
+            lines += [(now, item.line) for item in items]
     return lines
-
-
-def as_run(event):
-    return Run(
-        id=str(event.at),
-        agent_id=event.agent.id,
-        origin="worker",
-        arrived_at=event.at,
-        run_time=event.at,
-        digest_type=event.digest_type,
-        title="",
-        status_type="sync",
-        status=event.status,
-    )
 
 
 def test_a_year_of_jittered_runs_gives_no_alarm(fleet):

@@ -106,7 +106,9 @@ class Digests:
     def _runs(self):
         store = self.world.sandbox.operator.store(10)
         histories = (store.query(StoredRun.of(self.world.fleet.find(a).id)) for a in AGENTS)
-        return sum(each.run.origin == "worker" for history in histories for each in history)
+        return sum(
+            r.source == "digest" for runs in histories for each in runs for r in each.run.reports
+        )
 
 
 def _lines(sent):

@@ -74,7 +74,9 @@ def carry_identities(old: Fleet, new: Fleet, now: datetime) -> dict[str, Identit
         before = heirs.get(agent.name)
         if before is None:
             fresh = fingerprint(agent.name, now) if agent.id in taken else agent.id
-            identities[agent.name] = Identity(id=fresh, scheduled_since=now, personal_until=now)
+            identities[agent.name] = Identity(
+                id=fresh, added_at=now, scheduled_since=now, personal_until=now
+            )
             continue
         identity = before.identity.but(is_unreadable=False)
         if _timing(old, before) != _timing(new, agent):  # no slot from before was its own
@@ -86,4 +88,4 @@ def carry_identities(old: Fleet, new: Fleet, now: datetime) -> dict[str, Identit
 
 
 def _timing(fleet: Fleet, agent: Agent) -> object:
-    return fleet.zone, agent.schedule, agent.suspended
+    return fleet.zone, agent.schedule, agent.every, agent.suspended

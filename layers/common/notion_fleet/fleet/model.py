@@ -22,7 +22,7 @@ from notion_fleet.base.settings import Amount, Count, Limits, Minutes, Section, 
 from notion_fleet.base.text import closest, fold, is_emoji, one_line
 from notion_fleet.base.times import start_of
 from notion_fleet.base.value import Value
-from notion_fleet.fleet.schedule import Recurrence, Schedule, ZoneName
+from notion_fleet.fleet.schedule import Interval, Recurrence, Schedule, ZoneName
 from notion_fleet.fleet.titles import digest_title, digest_type_in, is_alarm
 from notion_fleet.notion.layouts import LAYOUTS, DatabaseName, DigestDatabase
 
@@ -62,9 +62,11 @@ NotionId = Annotated[str, AfterValidator(_id)]
 class Identity(Value):
     """What `apply` remembers about an agent, which its entry in the file does not say."""
 
+    model_config = ConfigDict(extra="allow")  # The migration reads what a release left here.
+
     id: str
     scheduled_since: datetime | None = None
-    missed_slot: datetime | None = None  # as stored before incidents were; read once, to make one
+    added_at: datetime | None = None  # A name can be used again, and this is the latest time.
     personal_until: datetime | None = None  # for text that does not say where it was written
     is_unreadable: bool = False  # its entry in the stored fleet.toml is, so this only stands in
 
@@ -76,6 +78,7 @@ class Agent(Section):
     digest_types: Annotated[Names, Field(min_length=1)]  # default: its name
     database: DigestDatabase = "docs"
     schedule: Annotated[tuple[Recurrence, ...], _one_or_many] = ()
+    every: Interval | None = None
     depends_on: Names = ()
     suspended: Annotated[bool | date, BeforeValidator(_suspension)] = False
     max_age_hours: Amount | None = None
@@ -106,6 +109,10 @@ class Agent(Section):
         return self.database == "home_docs"
 
     @property
+    def is_scheduled(self) -> bool:
+        return bool(self.schedule or self.every)
+
+    @property
     def expects_digests(self) -> bool:
         """Whether its entry says so. Any other agent may be a job that only pings."""
         return bool(self.worker) or self.digest_types != (_default_digest_type(self.name),)
@@ -134,7 +141,9 @@ class Agent(Section):
             raise ValueError("sets pause_over_budget, so give it monthly_budget_dollars")
         if self.pause_in_notion and not self.notion_agent_id:
             raise ValueError("sets pause_in_notion, so give it a notion_agent_id")
-        if self.run_on_schedule and not (self.worker and self.schedule):
+        if self.every and self.schedule:
+            raise ValueError("has both every and schedule; keep one")
+        if self.run_on_schedule and not (self.worker and self.is_scheduled):
             raise ValueError("sets run_on_schedule, so give it a worker and a schedule")
         return self
 
@@ -150,6 +159,7 @@ class Fleet(Section):
 
     model_config = ConfigDict(extra="allow")  # the capabilities' tables
     _unreadable: str | None = PrivateAttr(None)
+    _retired: tuple[Agent, ...] = PrivateAttr(())
 
     def settings(self, kind: type[S]) -> S:
         if kind not in self._settings:
@@ -163,6 +173,15 @@ class Fleet(Section):
 
     def read_in_part(self, why: str) -> Self:
         self._unreadable = why
+        return self
+
+    @property
+    def retired(self) -> tuple[Agent, ...]:
+        """Agents that were removed. They keep their history, costs and names."""
+        return self._retired
+
+    def remembering(self, retired: tuple[Agent, ...]) -> Self:
+        self._retired = retired
         return self
 
     @property
@@ -180,8 +199,7 @@ class Fleet(Section):
         return self._by_id.get(agent_id or "")
 
     def name_of(self, agent_id: str) -> str:
-        """Its name today, or its id once it has left the fleet."""
-        agent = self.by_id(agent_id)
+        agent = self.by_id(agent_id) or next((a for a in self.retired if a.id == agent_id), None)
         return agent.name if agent else agent_id
 
     def closest_names(self, name: str) -> str:
@@ -197,10 +215,13 @@ class Fleet(Section):
     def agents_with(self, worker: str) -> list[Agent]:
         return [agent for agent in self.agents if agent.worker == worker]
 
-    def schedule_of(self, agent: Agent) -> Schedule:
+    def schedule_of(self, agent: Agent, last_run_at: datetime | None = None) -> Schedule:
+        """An agent with `every` is due that long after `last_run_at`."""
         own = (agent.early_minutes, agent.grace_minutes)
         early, grace = (None if each is None else timedelta(minutes=each) for each in own)
-        return Schedule(agent.schedule, self.tz, self.limits.early, self.limits.grace, early, grace)
+        windows = (self.limits.early, self.limits.grace, early, grace)
+        anchor = last_run_at or agent.identity.scheduled_since or Schedule.anchor
+        return Schedule(agent.schedule, self.tz, *windows, agent.every, anchor)
 
     def is_personal_text(
         self, agent_id: str, written_at: datetime, written_in: DigestDatabase | None

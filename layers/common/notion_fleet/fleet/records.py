@@ -5,7 +5,22 @@ from typing import Literal
 
 from notion_fleet.base.store.record import Record
 from notion_fleet.base.value import Value
-from notion_fleet.fleet.model import Identity
+from notion_fleet.fleet.model import Agent, Identity
+from notion_fleet.notion.layouts import DigestDatabase
+
+
+class RetiredAgent(Value):
+    """What is kept of an agent that was removed, to name and price its history."""
+
+    id: str
+    name: str
+    database: DigestDatabase
+    credits_per_run: float | None
+    retired_at: datetime
+
+    def as_agent(self) -> Agent:
+        fields = self.model_dump(include={"name", "database", "credits_per_run"})
+        return Agent(**fields, suspended=True).known_as(Identity(id=self.id))
 
 Editor = Literal["the dashboard", "a ping"]
 
@@ -26,3 +41,4 @@ class AppliedFleet(Record):
     applied_at: datetime
     edits: tuple[Edit, ...] = ()  # oldest first
     edit_count: int = 0
+    retired: tuple[RetiredAgent, ...] = ()

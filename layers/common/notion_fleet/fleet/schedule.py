@@ -1,30 +1,73 @@
 """When an agent is due. A slot is one scheduled time."""
 
+import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
+from itertools import islice, takewhile
 from typing import Annotated, Self
 from zoneinfo import ZoneInfo
 
 from cronsim import CronSim
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, model_validator
 
 from notion_fleet.base.settings import CronLine, Section
-from notion_fleet.base.times import zone_named
+from notion_fleet.base.times import day_of, start_of, zone_named
 from notion_fleet.base.value import Value
+
+_AMOUNT = re.compile(
+    r"(\d{1,6}(?:\.\d{1,3})?) *(m(?:in(?:ute)?s?)?|h(?:ou)?r?s?|d(?:ays?)?|w(?:eeks?)?)"
+)
+_MINUTES = {"m": 1, "h": 60, "d": 24 * 60, "w": 7 * 24 * 60}
+_INSTANT = timedelta(microseconds=1)
+_LONGEST_GAP = timedelta(days=3000)
 
 ZoneName = Annotated[str, AfterValidator(lambda name: zone_named(name).key)]
 
 
-class Recurrence(Section):
-    """A cron line. Cron cannot say "every second week", so `every_weeks` thins it out."""
+def _calendar_line(line: str) -> str:
+    from oncalendar import OnCalendar, OnCalendarError
 
-    cron: CronLine
+    advice = 'write it as systemd does, such as "Mon..Fri 09:00"'
+    try:
+        times = list(islice(OnCalendar(line, datetime(2000, 1, 1, tzinfo=UTC)), 2))
+    except OnCalendarError as error:
+        raise ValueError(f"is no calendar line ({error}); {advice}") from None
+    if not times:
+        raise ValueError(f"never fires; {advice}")
+    if times[1:] and times[1] - times[0] < timedelta(minutes=1):
+        raise ValueError("fires more than once a minute, which is too often to judge")
+    return line
+
+
+def _interval(text: object) -> object:
+    words = text.strip().lower() if isinstance(text, str) else ""
+    if not re.fullmatch(rf"(?:{_AMOUNT.pattern} *)+", words):
+        raise ValueError('is no interval; write one such as "6h", "90m" or "1d 12h"')
+    minutes = sum(float(n) * _MINUTES[unit[0]] for n, unit in _AMOUNT.findall(words))
+    if not 1 <= minutes <= 366 * _MINUTES["d"]:
+        raise ValueError("must be from a minute to a year")
+    return timedelta(minutes=minutes)
+
+
+Interval = Annotated[
+    timedelta,
+    BeforeValidator(_interval),
+    PlainSerializer(lambda span: f"{span / timedelta(minutes=1):g}m", when_used="json"),
+]
+
+
+class Recurrence(Section):
+    """A cron line or a systemd calendar line. `every_weeks` thins it out, which neither can."""
+
+    cron: CronLine | None = None
+    on_calendar: Annotated[str, AfterValidator(_calendar_line)] | None = None
     every_weeks: Annotated[int, Field(ge=1, le=52)] = 1
     anchor: date | None = None
-    zone: ZoneName | None = None  # default: the fleet's
-    digest_type: str | None = None  # default: any of the agent's
+    zone: ZoneName | None = None  # The default is the fleet's.
+    digest_type: str | None = None  # The default is any of the agent's.
 
     @model_validator(mode="before")
     @classmethod
@@ -32,7 +75,9 @@ class Recurrence(Section):
         return {"cron": value} if isinstance(value, str) else value
 
     @model_validator(mode="after")
-    def _has_anchor(self) -> Self:
+    def _is_whole(self) -> Self:
+        if (self.cron is None) == (self.on_calendar is None):
+            raise ValueError('needs one of cron and on_calendar, such as cron = "0 9 * * MON"')
         if self.every_weeks > 1 and self.anchor is None:
             raise ValueError("needs a day on which it runs; add one, such as anchor = 2027-01-04")
         return self
@@ -54,15 +99,70 @@ class Slot(Value):
     cycle_began: datetime  # data from before this is an earlier slot's
 
 
-@lru_cache(maxsize=4096)  # every health check asks again about the same slots
+@lru_cache(maxsize=4096)  # Every health check asks again about the same slots.
 def _nearest(line: Recurrence, zone: ZoneInfo, to: datetime, *, before: bool) -> datetime | None:
     zone = ZoneInfo(line.zone) if line.zone else zone
-    for local in CronSim(line.cron, to.astimezone(zone), reverse=before):
+    if line.cron:
+        times: Iterator[datetime] = CronSim(line.cron, to.astimezone(zone), reverse=before)
+    else:
+        times = (_calendar_before if before else _calendar_after)(line, to.astimezone(zone))
+    for local in times:
         # In the hour that autumn repeats, cron can name a time on the wrong side.
         at = local.astimezone(UTC)
         if line.runs_in_week_of(local.date()) and (at < to if before else at > to):
             return at
     return None
+
+
+def _calendar_after(line: Recurrence, start: datetime) -> Iterator[datetime]:
+    from oncalendar import OnCalendar
+
+    return OnCalendar(line.on_calendar or "", start)
+
+
+def _calendar_before(line: Recurrence, end: datetime) -> Iterator[datetime]:
+    """The library only goes forwards, so this looks back over ever longer spans."""
+    span, upper = timedelta(minutes=2), end.astimezone(UTC)
+    while span < _LONGEST_GAP:
+        after = _calendar_after(line, (upper - span).astimezone(end.tzinfo))
+        yield from reversed(list(takewhile(upper.__ge__, after)))
+        span, upper = span * 2, upper - span
+
+
+class SlotRange(Value):
+    """Slots in a row. It holds their schedule, which may change before the range is read."""
+
+    first: datetime
+    last: datetime
+    lines: tuple[Recurrence, ...] = ()
+    zone: str = "UTC"
+    every: timedelta | None = None
+
+    @property
+    def schedule(self) -> "Schedule":
+        return Schedule(self.lines, ZoneInfo(self.zone), every=self.every, anchor=self.first)
+
+    def backwards(self) -> Iterator[datetime]:
+        return takewhile(lambda at: at >= self.first, self.schedule.backwards(self.last))
+
+    def count_by_day(self) -> dict[date, int]:
+        if self.first == self.last:
+            return {day_of(self.first, ZoneInfo(self.zone)): 1}
+        return self.schedule.count_by_day(self.first, self.last)
+
+    def by_digest_type(self) -> dict[str | None, "SlotRange"]:
+        types = dict.fromkeys(line.digest_type for line in self.lines)
+        if len(types) <= 1:
+            return {next(iter(types), None): self}
+        parts = {}
+        for each in types:
+            schedule = self.but(
+                lines=tuple(r for r in self.lines if r.digest_type == each)
+            ).schedule
+            last = schedule.slot_before(self.last + _INSTANT)
+            if last and last >= self.first:
+                parts[each] = schedule.range(self.first - _INSTANT, last)
+        return parts
 
 
 @dataclass(frozen=True)
@@ -75,14 +175,61 @@ class Schedule:
     grace: timedelta = timedelta()
     own_early: timedelta | None = None
     own_grace: timedelta | None = None
+    # In place of recurrences, slots can come this far apart from the last run, which is `anchor`.
+    every: timedelta | None = None
+    anchor: datetime = datetime(2000, 1, 1, tzinfo=UTC)
 
     def slot_after(self, instant: datetime) -> datetime | None:
+        if self.every:
+            return self.anchor + self.every * (max((instant - self.anchor) // self.every, 0) + 1)
         slots = (_nearest(each, self.zone, instant, before=False) for each in self.recurrences)
         return min(filter(None, slots), default=None)
 
     def slot_before(self, instant: datetime) -> datetime | None:
+        if self.every:
+            steps = (instant - _INSTANT - self.anchor) // self.every
+            return self.anchor + self.every * steps if steps >= 0 else None
         slots = (_nearest(each, self.zone, instant, before=True) for each in self.recurrences)
         return max(filter(None, slots), default=None)
+
+    def backwards(self, slot: datetime | None) -> Iterator[datetime]:
+        """That slot, and those before it."""
+        while slot:
+            yield slot
+            slot = self.slot_before(slot)
+
+    def range(self, after: datetime, last: datetime) -> SlotRange:
+        first = self.slot_after(after) or last
+        lines, zone = self.recurrences, self.zone.key
+        return SlotRange(first=first, last=last, lines=lines, zone=zone, every=self.every)
+
+    def count_by_day(self, first: datetime, last: datetime) -> dict[date, int]:
+        """The slots from `first` to `last`, without going through them."""
+        counts, day = {}, day_of(first, self.zone)
+        start = start_of(day, self.zone)
+        while start <= last:
+            end = start_of(day + timedelta(days=1), self.zone)
+            if self.every:
+                since = (max(start, first, self.anchor) - _INSTANT - self.anchor) // self.every
+                count = (min(end - _INSTANT, last) - self.anchor) // self.every - since
+            else:
+                times = _times_of_day(self._day(start, end))
+                count = bisect_right(times, last - start) - bisect_left(times, first - start)
+            if count > 0:
+                counts[day] = count
+            day, start = day + timedelta(days=1), end
+        return counts
+
+    def _day(self, start: datetime, end: datetime) -> "_Day":
+        shape: list[object] = []
+        for line in self.recurrences:
+            zone = ZoneInfo(line.zone) if line.zone else self.zone
+            first = _nearest(line, self.zone, start - _INSTANT, before=False)
+            # A line in another zone has parts of two of its own days in this one.
+            last = _nearest(line, self.zone, end, before=True) if line.zone else start
+            offsets = (at.astimezone(zone).utcoffset() for at in (start, end))
+            shape.append(first and last and first < end and (first - start, last - start, *offsets))
+        return _Day(self.recurrences, self.zone, tuple(shape), start, end)
 
     def slots(self, after: datetime, until: datetime) -> Iterator[datetime]:
         slot = self.slot_after(after)
@@ -91,6 +238,8 @@ class Schedule:
             slot = self.slot_after(slot)
 
     def opens(self, slot: datetime) -> datetime:
+        if self.every:
+            return slot - self.every
         if self.own_early is not None:
             return slot - self.own_early
         before = self.slot_before(slot)
@@ -112,6 +261,8 @@ class Schedule:
 
     def owed_after(self, run_at: datetime) -> datetime | None:
         """The first slot that a run at this time does not count for."""
+        if self.every:
+            return run_at + self.every
         slot = self.slot_after(run_at)
         return self.slot_after(slot) if slot and self.opens(slot) <= run_at else slot
 
@@ -122,3 +273,20 @@ class Schedule:
         """The latest slot whose grace has run out."""
         slot = self.slot_before(now - (self.own_grace or timedelta()))
         return self.slot_before(slot) if slot and not self.is_missed(slot, now) else slot
+
+
+@dataclass(frozen=True)
+class _Day:
+    """Days on which each line fires first at the same time, at the same offset, are alike."""
+
+    recurrences: tuple[Recurrence, ...]
+    zone: ZoneInfo
+    shape: tuple[object, ...]
+    start: datetime = field(compare=False)
+    end: datetime = field(compare=False)
+
+
+@lru_cache(maxsize=128)
+def _times_of_day(day: _Day) -> list[timedelta]:
+    slots = Schedule(day.recurrences, day.zone).slots(day.start - _INSTANT, day.end - _INSTANT)
+    return [slot - day.start for slot in slots]

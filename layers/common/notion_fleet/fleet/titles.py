@@ -16,7 +16,7 @@ _DATE = (
 )
 _TITLE = regex.compile(
     rf"(?:[\d#*]\ufe0f?\u20e3)?[{EMOJI}\U000e0020-\U000e007f ]*+(?P<type>.+?)"
-    rf"(?P<error>(?: ?\p{{Dash}})? ERROR)? ?\p{{Dash}}+ ?(?:{_DATE})",
+    rf"(?P<error>(?: ?\p{{Dash}})? ERROR)? ?\p{{Dash}}+ ?(?P<date>{_DATE})",
     regex.IGNORECASE,
 )
 _LONGEST_TITLE = 200
@@ -30,6 +30,11 @@ def digest_type_in(title: str) -> str | None:
     """What the title says its digest type is, if it has a digest's form."""
     match = _match(title)
     return match["type"] if match else None
+
+
+def date_in(title: str) -> str | None:
+    match = _match(title)
+    return match["date"] if match else None
 
 
 @lru_cache(maxsize=1024)  # each rule that looks at a run asks again

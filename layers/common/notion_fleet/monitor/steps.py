@@ -11,6 +11,7 @@ from notion_fleet.monitor.channels.records import UnsentAlert
 from notion_fleet.monitor.channels.rules.alert import Alert, News
 from notion_fleet.monitor.runs.overview import Overview, overview
 from notion_fleet.monitor.runs.records import HealthCheckState
+from notion_fleet.monitor.runs.rules.health import Health
 from notion_fleet.notion.errors import NotionError
 from notion_fleet.notion.layouts import DatabaseName
 from notion_fleet.runtime import Invocation
@@ -21,6 +22,7 @@ _PASSING_FOR = timedelta(hours=1)
 class Phase(IntEnum):
     """Steps run phase by phase. Those of one phase must not depend on each other's order."""
 
+    MIGRATE = auto()  # Converts what an earlier release stored.
     READ_PAGES = auto()  # Finds the digests that were written in Notion.
     DEADLINES = auto()  # Stores the slots that were missed and the runs that timed out.
     GATHER = auto()  # Asks other services what they know of runs.
@@ -47,6 +49,13 @@ class Unread:
     def hides(self, agent: Agent) -> bool:
         return agent.database in self.databases or agent.id in self.pages
 
+    def may_hide(self, health: Health) -> bool:
+        """Whether a page that we cannot read may be the run that the agent seems to lack."""
+        agent, latest = health.agent, health.summary.latest
+        main = latest.main if latest else None
+        writes_pages = main.source == "page" if main else agent.expects_digests
+        return agent.id in self.pages or (writes_pages and agent.database in self.databases)
+
 
 @dataclass
 class HealthCheck:
@@ -59,6 +68,8 @@ class HealthCheck:
     notion_errors: dict[DatabaseName, str] = field(default_factory=dict)
     # A step adds anything else that the operator must hear of, by its subject.
     faults: dict[str, str] = field(default_factory=dict)
+    # A step adds each earlier fault whose subject no longer exists, and so has not recovered.
+    gone: set[str] = field(default_factory=set)
     _seen: Overview | None = None
 
     @property

@@ -1,12 +1,13 @@
 """`/ping/<secret>`, for tools that speak the Healthchecks ping protocol."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
+from notion_fleet.intake.pings.output import OUTPUT_BYTES, read_output
 from notion_fleet.intake.pings.recording import record_ping
-from notion_fleet.intake.pings.rules import OUTPUT_BYTES, TooManyPings, UnknownAddress, read_ping
+from notion_fleet.intake.pings.rules import TooManyPings, UnknownAddress, read_ping
 from notion_fleet.runtime import Runtime
 from notion_fleet.transports.http import raw_body
 from notion_fleet.transports.runner import Event, Runner
@@ -26,8 +27,11 @@ class PingFunction:
     def __call__(self, event: Event, context: LambdaContext) -> dict[str, Any]:
         runner = Runner(self.runtime, context.aws_request_id, _SECONDS, facts={"caller": None})
         try:
-            rid = event.get("queryStringParameters", {}).get("rid")
-            ping = read_ping(event["pathParameters"]["proxy"], rid, raw_body(event))
+            query, headers = event.get("queryStringParameters") or {}, event.get("headers") or {}
+            ping = read_ping(event["pathParameters"]["proxy"], query, headers)
+            if body := raw_body(event):
+                output = read_output(body, headers.get("content-type", ""), ping.secret)
+                ping = replace(ping, output=output)
             record_ping(self.runtime.begin(_SECONDS), ping)
             status, text = 200, "OK"
         except UnknownAddress:

@@ -21,7 +21,18 @@ from notion_fleet_local.backup.file import Header, read_header, read_items, writ
 _SECONDS = 3600
 # What a fleet holds even if no agent has ever used it.
 _HOUSEKEEPING = (
-    *("WATCH", "AGENTS", "MISSED#", "ALERTS", "CHANNEL-FAILURES", "SCHEMAS", "RATE", "PROBE#"),
+    *(
+        "WATCH",
+        "SUMMARIES",
+        "TOTALS#",
+        "TOLD",
+        "MISSED#",
+        "ALERTS",
+        "CHANNEL-FAILURES",
+        "SCHEMAS",
+        "RATE",
+        "PROBE#",
+    ),
     *("REGISTRY", "DELIVERY#", "PAGE#"),  # from filling in the Agent Registry
     *("SESSIONS", "SIGN-IN-LINKS"),  # from a look at its dashboard
 )

@@ -86,7 +86,7 @@ def _ask_for_agents() -> list[dict[str, object]]:
 def _ask_for_a_schedule(name: str) -> dict[str, list[str]]:
     while line := typer.prompt(f"When {name} runs", default="", show_default=False).strip(" \"'"):
         try:
-            return {"schedule": [Recurrence(cron=line).cron]}
+            return {"schedule": [Recurrence(cron=line).cron or line]}
         except ValidationError as error:
             say(f"That {error.errors()[0]['ctx']['error']}.")
     return {}

@@ -71,12 +71,14 @@ class SqliteTable:
             path.touch(0o600)
         with _explained():
             self._writer = self._connect()
-            self._writer.execute("PRAGMA journal_mode = WAL")
+            self._execute_when_free("PRAGMA journal_mode = WAL")
             [(version,)] = self._writer.execute("PRAGMA user_version")
             if version > _VERSION:
                 raise NotSetUp(f"{path} was written by a newer notion-fleet. Upgrade this one.")
             if version < _VERSION:
                 self._writer.executescript(_SCHEMA)
+            # Another process may have made the table since this one first read the schema.
+            self._writer.execute("SELECT 1 FROM items LIMIT 1").fetchall()
             self._writer.executescript(_CHANGES)
             self._writer.execute("PRAGMA busy_timeout = 1")  # see _execute_when_free
             self._reader = self._connect()

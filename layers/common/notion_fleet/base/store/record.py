@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from notion_fleet.base.errors import NotSetUp, TooLarge
 
-FORMAT = 1
+FORMAT = 2  # This is the newest that any kind of record has.
 
 # Below this the JSON stays readable in the console. Above, it is packed to stay under 400 KB.
 _PACK_FROM_BYTES = 16_000
@@ -50,6 +50,9 @@ class Record(BaseModel):
     # Its key. A field's name in braces stands for that field's value.
     pk: ClassVar[str]
     sk: ClassVar[str] = "-"
+    # A kind keeps its format until its shape changes, so an older function can go on reading it.
+    # From format 2 a field that has its default is left out, so those defaults must never change.
+    format: ClassVar[int] = 1
 
     @classmethod
     def at(cls, *values: object) -> "Key[Self]":
@@ -72,14 +75,14 @@ class Record(BaseModel):
         return None
 
     def to_item(self, revision: str) -> Item:
-        text = self.model_dump_json()
+        text = self.model_dump_json(exclude_defaults=self.format > 1)
         encoded = text.encode()
         data = text if len(encoded) < _PACK_FROM_BYTES else _packed(encoded)
         if len(data) > _LARGEST_BYTES:
             raise TooLarge(f"A {type(self).__name__} would not fit the table's 400 KB an item.")
         key, expires_at = self.key, self.expires_at
         ttl = int(expires_at.timestamp()) if expires_at else None
-        return Item(key.partition, key.sort, FORMAT, revision, ttl, data)
+        return Item(key.partition, key.sort, self.format, revision, ttl, data)
 
     @classmethod
     def from_item(cls, item: Item) -> Self:
@@ -118,8 +121,11 @@ class Found:
     items: Mapping[tuple[str, str], Item]
 
     def __getitem__(self, key: Key[R]) -> R | None:
-        item = self.items.get((key.partition, key.sort))
+        item = self.item(key)
         return key.model.from_item(item) if item else None
+
+    def item(self, key: Key[Record]) -> Item | None:
+        return self.items.get((key.partition, key.sort))
 
 
 def _packed(data: bytes) -> bytes:

@@ -20,13 +20,12 @@ from notion_fleet.extras.audits.records import LastAudit
 from notion_fleet.extras.audits.rules.digest import audit_digest
 from notion_fleet.extras.audits.rules.evidence import Evidence, Source
 from notion_fleet.extras.audits.rules.report import Referral, Report, SnapshotDraft
-from notion_fleet.extras.audits.rules.work import as_run, with_worst_status_of_run
+from notion_fleet.extras.audits.rules.work import no_better_than_its_run, work_of
 from notion_fleet.fleet.model import Agent
-from notion_fleet.intake.digests.writing import AuditWork, Written, write_digest
+from notion_fleet.intake.digests.writing import Written, write_digest
 from notion_fleet.monitor.runs.own_work import agent_doing
-from notion_fleet.monitor.runs.records import StoredRunSummary
-from notion_fleet.monitor.runs.rules.summary import AgentRunSummary
-from notion_fleet.monitor.runs.rules.tracking import Tracker
+from notion_fleet.monitor.runs.rules import reports
+from notion_fleet.monitor.runs.run_log import RunLog
 from notion_fleet.notion.content import PageRef
 from notion_fleet.notion.layouts import DatabaseName
 from notion_fleet.outbox.rules import Edit
@@ -91,17 +90,21 @@ class Audit:
 
     def _apply(self, report: Report) -> Concluded:
         invocation, agent = self.invocation, self.agent
-        stored = invocation.store.get(StoredRunSummary.at(agent.id))
-        tracker, now = Tracker(invocation.fleet, agent), invocation.clock.now()
-        summary = tracker.at(stored.summary if stored else AgentRunSummary(), now)
-        owed = tracker.slot_owed(summary, now)
-        run = as_run(report, agent, summary, owed, now)
-        report = with_worst_status_of_run(report, run, summary)
-        run, started = run.but(status=report.status), summary.last_started_at
-        closes = any(each.is_closed_by(run, agent, started) for each in summary.open_incidents)
-        # A run for all clients ends with its overview, not with a part.
-        is_started = summary.start and report.role != "part"
-        is_awaited = bool(is_started or closes or (owed and run.is_scheduled_work))
+        log, now = RunLog.read(invocation, agent), invocation.clock.now()
+        coming = reports.Report(id="", source="worker", at=now, run_time=report.data_time or now)
+        run = log.run_of_report(coming)
+        summary, owed = log.summary, log.tracker.slot_owed(log.summary, now)
+        work, report = (
+            work_of(report, agent, summary, run, owed),
+            no_better_than_its_run(report, run),
+        )
+        would_be = (run or log.tracker.new_run(summary, "", now)).with_report(
+            coming.but(work=work, status=report.status)
+        )
+        results = would_be.results()
+        closes = any(e.is_closed_by(r, agent) for e in summary.open_incidents for r in results)
+        is_started = run and run.starts and not run.has_ended and work.role != "part"
+        is_awaited = bool(is_started or closes or (owed and work.is_scheduled))
         new = replace(report, changes=not_yet_queued(report.changes, self.waiting))
         record = self._record_of(new, is_awaited=is_awaited)
 
@@ -118,8 +121,7 @@ class Audit:
         digest = audit_digest(
             new, agent, invocation.fleet, invocation.now, changes_wait=changes_wait
         )
-        digest = replace(digest, digest_type=run.digest_type, doc_type=run.digest_type)
-        work = AuditWork(run.client, run.is_scheduled_work, run.is_overview)
+        digest = replace(digest, digest_type=work.digest_type, doc_type=work.digest_type)
         written = write_digest(invocation, digest, record.identity, work)
         if written.outcome.queued:
             invocation.warn(

@@ -40,8 +40,8 @@ def observed_sync(invocation: Invocation, evidence: Evidence, *, this_cycle: boo
     if verdict.run is None and verdict.status == "unknown":
         return as_reported(verdict)
     own, before = verdict.run, None
-    if own and own.by_audit and agent.worker != SYNC_WORKER:
-        own = next((run for run in _history(invocation, agent) if not run.by_audit), None)
+    if own and _is_an_audits(own) and agent.worker != SYNC_WORKER:
+        own = next((run for run in _history(invocation, agent) if not _is_an_audits(run)), None)
     if this_cycle:
         earlier = (
             r for r in _history(invocation, agent) if not is_of_this_cycle(evidence, agent, r)
@@ -56,3 +56,7 @@ def _history(invocation: Invocation, agent: Agent) -> Iterator[Run]:
     return (
         stored.run for stored in invocation.store.query(recent, newest_first=True, page_size=10)
     )
+
+
+def _is_an_audits(run: Run) -> bool:
+    return all(each.source == "worker" for each in run.verdicts)

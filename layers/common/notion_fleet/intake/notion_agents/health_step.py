@@ -11,19 +11,20 @@ from notion_fleet.base.text import clip, quoted
 from notion_fleet.fleet.model import Agent
 from notion_fleet.intake.notion_agents import disabling
 from notion_fleet.intake.notion_agents.api import AgentsApi, Unknown
-from notion_fleet.intake.notion_agents.metering import AT_ONCE, record_sessions, stop_records
+from notion_fleet.intake.notion_agents.metering import record_session
 from notion_fleet.intake.notion_agents.records import NotionAgentsState
 from notion_fleet.intake.notion_agents.rules.models import NotionAgent, Session
 from notion_fleet.intake.notion_agents.rules.stops import (
     DISABLED_BY_API,
     GOING,
     OVER,
-    PAUSE,
-    stop_of_agent,
+    pause_of,
 )
 from notion_fleet.intake.notion_agents.unknowns import Unknowns
-from notion_fleet.monitor.costs.rules.spending import month_bounds
+from notion_fleet.monitor.costs.rules.months import month_bounds
 from notion_fleet.monitor.runs.rules.health import Health
+from notion_fleet.monitor.runs.rules.problems import bounded
+from notion_fleet.monitor.runs.run_log import RunLog
 from notion_fleet.monitor.steps import HealthCheck, Phase, Step
 
 _SECONDS = 25
@@ -39,7 +40,7 @@ def run(check: HealthCheck) -> None:
     if not linked:
         return
     state = invocation.store.get(NotionAgentsState.at()) or NotionAgentsState()
-    if not linked.keys() <= set(state.ids):
+    if not linked.keys() <= set(state.ids) or (state.read_from or now) > now:
         state.read_from = None
     state.ids, unknowns = sorted(linked), Unknowns(check, state)
     try:
@@ -72,11 +73,13 @@ def _read_agents(
         unknowns.known(subject)
         state.statuses[id_] = clip(its.pause_reason or its.status, 50)
         is_ours = id_ in state.disabled and its.pause_reason == DISABLED_BY_API
-        is_open = any(each.source == PAUSE for each in health.summary.open_incidents)
-        stop = stop_of_agent(its, now)
+        is_open = any(each.is_about_the_agent for each in health.summary.open_incidents)
+        stop = pause_of(its, now)
         if stop and not (is_ours or is_open or health.state == "suspended"):
             with suppress(Conflict):  # the next check finds it paused still
-                check.invocation.store.commit(*stop_records(check, agent, [stop]))
+                log = RunLog.as_of_now(check.invocation, agent)
+                log.summary = log.summary.but(incidents=bounded([*log.summary.incidents, stop]))
+                log.commit()
                 has_changed = True
     if has_changed:
         check.refresh_overview()
@@ -98,7 +101,7 @@ def _read_sessions(unknowns: Unknowns, linked: Mapping[str, Health], api: Agents
 
 
 def _record(unknowns: Unknowns, agent: Agent, sessions: Sequence[Session]) -> bool:
-    """Says whether any stopped."""
+    """Says whether any was news."""
     for session in sessions:
         if session.status not in (*GOING, *OVER):
             why = f"Notion calls it {quoted(session.status)}."
@@ -108,8 +111,7 @@ def _record(unknowns: Unknowns, agent: Agent, sessions: Sequence[Session]) -> bo
             why = "Notion shows them only to a user who may edit the agent."
             unknowns.note(f"credits {agent.id}", f"the credits that {agent.name} uses", why)
     check = unknowns.check
-    batches = (sessions[n : n + AT_ONCE] for n in range(0, len(sessions), AT_ONCE))
-    attempts = [partial(record_sessions, check, agent, batch) for batch in batches]
+    attempts = [partial(record_session, check, agent, session) for session in sessions]
     return sum(map(check.invocation.store.until_committed, attempts)) > 0
 
 

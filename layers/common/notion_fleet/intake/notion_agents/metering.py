@@ -1,65 +1,32 @@
-"""Storing Notion's sessions as metered runs, and the problems that they open."""
+"""Recording Notion's sessions as reports of their runs."""
 
-from collections.abc import Sequence
 from datetime import timedelta
 
-from notion_fleet.base.store.record import Record
-from notion_fleet.base.text import clip
 from notion_fleet.fleet.model import Agent
 from notion_fleet.intake.notion_agents.rules.models import Session
-from notion_fleet.intake.notion_agents.rules.stops import GOING, stop_of_session
-from notion_fleet.monitor.costs.records import MeterVersion, StoredMeteredRun
-from notion_fleet.monitor.costs.rules.spending import MeteredRun
-from notion_fleet.monitor.runs.records import StoredRunSummary
-from notion_fleet.monitor.runs.rules.stops import Stop, stopped
-from notion_fleet.monitor.runs.rules.tracking import Tracker
+from notion_fleet.intake.notion_agents.rules.stops import report_of
+from notion_fleet.monitor.runs.rules.attaching import Ids
+from notion_fleet.monitor.runs.run_log import RunLog
 from notion_fleet.monitor.steps import HealthCheck
-
-AT_ONCE = 50  # a transaction takes 100 items
 
 _STILL_NEWS = timedelta(days=1)
 
 
-def record_sessions(check: HealthCheck, agent: Agent, sessions: Sequence[Session]) -> bool:
-    """Says whether any stopped. One that is read again changes nothing. May raise Conflict."""
-    store = check.invocation.store
-    keys = {StoredMeteredRun.at(agent.id, s.created_at, s.id): s for s in sessions}
-    found = store.get_many([*keys, MeterVersion.at(agent.id)])
-    changed, stops = [], []
-    for key, session in keys.items():
-        was, run = found[key], _metered(session)
-        if was and was.run == run:
-            continue
-        revision = was.revision if was else None
-        changed.append(StoredMeteredRun(agent_id=agent.id, run=run, revision=revision))
-        stop = stop_of_session(session, is_personal=agent.is_personal)
-        stops += [stop] if stop and not (was and was.run.status == run.status) else []
-    if changed:
-        version = found[MeterVersion.at(agent.id)] or MeterVersion(agent_id=agent.id)
-        store.commit(*changed, version, *stop_records(check, agent, stops))
-    return bool(stops)
-
-
-def stop_records(check: HealthCheck, agent: Agent, stops: Sequence[Stop]) -> list[Record]:
-    if not stops:
-        return []
+def record_session(check: HealthCheck, agent: Agent, session: Session) -> bool:
+    """Says whether it was news. One that is read again changes nothing. May raise Conflict."""
     invocation = check.invocation
-    stored = invocation.store.get(StoredRunSummary.at(agent.id))
-    stored = stored or StoredRunSummary(agent_id=agent.id)
-    tracker, summary = Tracker(invocation.fleet, agent, check.seen.watching_since), stored.summary
-    for stop in stops:
-        is_mended = summary.last_success_at is not None and summary.last_success_at > stop.at
-        if not (is_mended and invocation.now - stop.at > _STILL_NEWS):
-            summary = stopped(tracker, summary, stop)
-    return stored.becoming(summary, invocation.now)
-
-
-def _metered(session: Session) -> MeteredRun:
-    return MeteredRun(
-        id=session.id,
-        began_at=session.created_at,
-        updated_at=session.updated_at,
-        status=clip(session.status, 50),
-        is_over=session.status not in GOING,
-        credits=session.credits,
-    )
+    ids: Ids = {"session": session.id}
+    log = RunLog.read(invocation, agent, watching_since=check.last_check.watching_since)
+    report, known = report_of(session, is_personal=agent.is_personal), log.run_with(ids)
+    was = known.report(report.id) if known else None
+    if was and (was.at, was.meter_status, was.usage) == (
+        report.at,
+        report.meter_status,
+        report.usage,
+    ):
+        return False
+    success_at = log.summary.last_success_at
+    is_mended = success_at is not None and success_at > report.at
+    log.report(report.but(is_imported=is_mended and invocation.now - report.at > _STILL_NEWS), ids)
+    log.commit()
+    return True

@@ -1,8 +1,7 @@
 """Ingesting digests that were written in Notion, or edited there."""
 
 from collections.abc import Iterable
-from datetime import timedelta
-from itertools import islice
+from datetime import datetime, timedelta
 from typing import Literal
 
 from notion_fleet.base.errors import FleetError
@@ -12,9 +11,11 @@ from notion_fleet.base.text import clip, fingerprint, fold, one_line
 from notion_fleet.fleet.model import Agent
 from notion_fleet.fleet.titles import digest_type_in
 from notion_fleet.intake.pages.rules import Reading, read_digest
-from notion_fleet.monitor.runs.records import StoredRun, StoredRunSummary
-from notion_fleet.monitor.runs.rules.runs import Run, in_a_line, kept_flags, reason_from
-from notion_fleet.monitor.runs.rules.tracking import Tracker
+from notion_fleet.monitor.channels.rules.urgent import UrgentItems
+from notion_fleet.monitor.channels.urgent import raising_urgent
+from notion_fleet.monitor.runs.rules.reports import Report, Work, in_a_line, kept_flags, reason_from
+from notion_fleet.monitor.runs.run_log import RunLog
+from notion_fleet.monitor.runs.summaries import summary_keys
 from notion_fleet.notion.content import Block, opening
 from notion_fleet.notion.errors import NotionNotFound, NotionRefused
 from notion_fleet.notion.rows import Row
@@ -27,7 +28,6 @@ Origin = Literal["typed", "imported"]
 
 _TITLE_KEPT = 300
 _REVIEWS_REMEMBERED = 10_000
-_RUNS_REJUDGED = 200
 
 
 def known_pages(store: Store, rows: Iterable[Row]) -> dict[str, KnownPage]:
@@ -60,9 +60,7 @@ def ingest(invocation: Invocation, agent: Agent, row: Row, origin: Origin = "typ
         blocks = []
 
     def record() -> None:
-        found = invocation.store.get_many(
-            [KnownPage.at(row.page.id), StoredRunSummary.at(agent.id)]
-        )
+        found = invocation.store.get_many([KnownPage.at(row.page.id), *summary_keys(agent)])
         known = found[KnownPage.at(row.page.id)]
         if known.agent_id != agent.id if known else _may_be_ours(invocation.store, row, blocks):
             return  # a page is one run, of one agent
@@ -77,13 +75,12 @@ def ingest(invocation: Invocation, agent: Agent, row: Row, origin: Origin = "typ
             noted_at=invocation.now,
             revision=known.revision if known else None,
         )
-        stored = found[StoredRunSummary.at(agent.id)] or StoredRunSummary(agent_id=agent.id)
+        # An agent's slots begin with the first check, and not with a page from before it.
+        log = RunLog.read(invocation, agent, found, watching_since=invocation.now)
         reading = read_digest(
             row.title, blocks, invocation.fleet.tz, is_ours=bool(page.delivery_id)
         )
-        invocation.store.commit(
-            page, *_changes(invocation, agent, stored, page, row, reading, origin)
-        )
+        _commit(log, page, row, reading, is_new=known is None, origin=origin)
 
     invocation.store.until_committed(record)
     if invocation.fleet.author_of(row.title, agent.database) != agent:
@@ -91,23 +88,19 @@ def ingest(invocation: Invocation, agent: Agent, row: Row, origin: Origin = "typ
 
 
 def withdraw(invocation: Invocation, agent: Agent, page_id: str) -> None:
-    """Forgets a typed success whose page is no longer a digest, since that was all its proof.
+    """Forgets a typed success whose page is no longer a digest, since nothing else showed it.
 
     Bad news stands, and so does a run that a worker recorded.
     """
 
     def forget() -> None:
         page = invocation.store.get(KnownPage.at(page_id))
-        run = (
-            invocation.store.get(StoredRun.at(agent.id, page.arrived_at, page_id)) if page else None
-        )
-        stored = invocation.store.get(StoredRunSummary.at(agent.id))
-        if not (page and run and stored) or run.run.failure:
-            return
-        tracker = Tracker(invocation.fleet, agent)
-        rest = _runs_around(invocation.store, stored, run.run)
-        summary = tracker.withdrawn(tracker.at(stored.summary, invocation.now), run.run, rest)
-        invocation.store.commit(*stored.becoming(summary, invocation.now), delete=[page, run])
+        log = RunLog.read(invocation, agent)
+        run = log.run_with_page(page_id, page.arrived_at) if page else None
+        report = run.report(page_id) if run else None
+        if page and run and report and not report.failure:
+            log.withdraw(run, page_id)
+            log.commit(delete=[page])
 
     invocation.store.until_committed(forget)
 
@@ -124,94 +117,70 @@ def _is_awaited(store: Store, row: Row) -> bool:
     return any(one_line(progress.title) == one_line(row.title) for progress in pageless)
 
 
-def _changes(
-    invocation: Invocation,
-    agent: Agent,
-    stored: StoredRunSummary,
-    page: KnownPage,
-    row: Row,
-    reading: Reading,
-    origin: Origin,
-) -> list[Record]:
-    store, run_id = invocation.store, page.delivery_id or page.page_id
-    before = store.get(StoredRun.at(agent.id, page.arrived_at, run_id))
-    if page.delivery_id and before is None:
-        return []  # a page of ours that is no run of this agent
-    run = before.run if before else _new_run(agent, page, origin)
-    new_reviews = [text for text in reading.needs_review if _mark(text) not in run.reviews_seen]
-    run = _as_read(run, agent, row, reading)
-    if before and run == before.run:
-        return []
-    if origin == "typed" and (before is None or run.failure != before.run.failure):
-        run = run.but(noticed_at=invocation.now)
-
-    # An agent's history begins with the first check, and not with a page from before it.
-    tracker, summary = Tracker(invocation.fleet, agent, invocation.now), stored.summary
-    is_newest = summary.latest is None or summary.latest.arrival_order < run.arrival_order
-    if before is None:
-        summary, run = tracker.ran(summary, run)
-    if before or not is_newest:
-        runs = [run, *_runs_around(store, stored, run)]
-        summary = tracker.rejudged(tracker.at(summary, run.arrived_at), run.id, runs)
-    records = stored.becoming(summary, invocation.now)
-    records.append(StoredRun(run=run, revision=before and before.revision))
-    if run.origin != "typed":
-        return records
-    # Raised now and not when it was typed, or a briefing in between would have passed it by.
-    raised = RaisedItems.by_run(run.id, agent, invocation.now, new_reviews)
-    return records + raising(store, raised.but(url=row.page.url))
+def _commit(
+    log: RunLog, page: KnownPage, row: Row, reading: Reading, *, is_new: bool, origin: Origin
+) -> None:
+    invocation, agent, report_id = log.invocation, log.agent, page.delivery_id or page.page_id
+    run = None if is_new else log.run_with_page(report_id, page.arrived_at)
+    before = run.report(report_id) if run else None
+    if page.delivery_id and before is None:  # It is a page of ours that is no run of this agent.
+        invocation.store.commit(page)
+        return
+    was = before or Report(
+        id=report_id, source="page", at=page.arrived_at, is_imported=origin == "imported"
+    )
+    report = _as_read(was, agent, row, reading)
+    if report == before:
+        invocation.store.commit(page)
+        return
+    if run:
+        log.advance(report.at)
+        log.replace(run, run.with_report(report))
+    else:
+        log.report(report)
+    records: list[Record] = [page]
+    if report.source == "page" and not report.is_imported:
+        # They are raised as of now, or a briefing since the page was made would pass them by.
+        new = [text for text in reading.needs_review if _mark(text) not in was.reviews_seen]
+        raised = RaisedItems.by_run(report.id, agent, invocation.now, new)
+        records += raising(invocation.store, raised.but(url=row.page.url))
+        if report.urgent_count > was.urgent_count:
+            items = UrgentItems.of(reading.urgent, is_personal=agent.is_personal)
+            records += raising_urgent(invocation, agent, report.id, items)
+    log.commit(*records)
 
 
 def _mark(review_item: str) -> str:
     return fingerprint(fold(review_item))[:8]
 
 
-def _new_run(agent: Agent, page: KnownPage, origin: Origin) -> Run:
-    return Run(
-        id=page.page_id,
-        agent_id=agent.id,
-        origin=origin,
-        arrived_at=page.arrived_at,
-        written_in=agent.database,
-        run_time=None,
-        title="",
-        status_type=None,
-        status=None,
-    )
-
-
-def _as_read(run: Run, agent: Agent, row: Row, reading: Reading) -> Run:
+def _as_read(report: Report, agent: Agent, row: Row, reading: Reading) -> Report:
     title = clip(row.title, _TITLE_KEPT)
-    run = run.but(title=title, status=reading.status.value, is_heartbeat=reading.is_heartbeat)
-    flags = {"flagged": kept_flags(reading.flagged), "flagged_count": len(reading.flagged)}
-    if run.origin == "worker":  # what it was sent is more exact than what its page shows
-        return run.but(**flags) if len(reading.flagged) > run.flagged_count else run
-    seen = dict.fromkeys((*run.reviews_seen, *map(_mark, reading.needs_review)))
-    return run.but(
+    report = report.but(title=title, status=reading.status.value, is_heartbeat=reading.is_heartbeat)
+    in_order = sorted(reading.flagged, key=lambda flag: flag not in reading.urgent)
+    flags = {"flagged": kept_flags(in_order), "flagged_count": len(in_order)}
+    if report.source != "page":  # What a worker was sent is more exact than what its page shows.
+        return report.but(**flags) if len(in_order) > report.flagged_count else report
+    seen = dict.fromkeys((*report.reviews_seen, *map(_mark, reading.needs_review)))
+    digest_type = agent.digest_type(digest_type_in(row.title) or "")
+    return report.but(
         **flags,
+        urgent_count=len(reading.urgent),
         page=row.page,
-        digest_type=agent.digest_type(digest_type_in(row.title) or "") or run.digest_type,
+        work=Work(digest_type=digest_type) if digest_type else report.work or Work(),
         status_type=reading.status.type,
-        run_time=reading.run_time,
+        run_time=reading.run_time or _date_of_an_old_title(report, reading),
         run_time_is_doubtful=reading.run_time_is_doubtful,
-        states_day_only=reading.states_day_only,
+        states_day_only=reading.states_day_only or reading.run_time is None,
         review_count=len(reading.needs_review),
         reviews_seen=tuple(seen)[:_REVIEWS_REMEMBERED],
         tasks_created=reading.tasks_created,
         summary=in_a_line(reading.summary),
-        reason=reason_from(reading.summary, reading.flagged) if run.failure else None,
+        reason=reason_from(reading.summary, reading.flagged) if report.failure else None,
     )
 
 
-def _runs_around(store: Store, stored: StoredRunSummary, run: Run) -> list[Run]:
-    """The others that the summary depends on: those since this one, and back to a good one."""
-    summary = stored.summary
-    lasting = (summary.latest, summary.last_scheduled, *summary.proofs)  # they outlive the history
-    runs = {each.id: each for each in lasting if each}
-    history = store.query(StoredRun.of(stored.agent_id), newest_first=True, page_size=10)
-    for other in (each.run for each in islice(history, _RUNS_REJUDGED)):
-        runs[other.id] = other
-        is_earlier = run.arrived_at - other.arrived_at >= timedelta(minutes=1)
-        if is_earlier and not other.failure and other.digest_type in (None, run.digest_type):
-            break
-    return [each for each in runs.values() if each.id != run.id]
+def _date_of_an_old_title(report: Report, reading: Reading) -> datetime | None:
+    """A page may be titled with yesterday, as the day that it is about, and still be fresh."""
+    titled = reading.title_date
+    return titled if titled and report.at - titled >= timedelta(days=2) else None

@@ -9,10 +9,9 @@ from notion_fleet.base.errors import FleetError
 from notion_fleet.base.times import minute_of
 from notion_fleet.fleet.model import Agent
 from notion_fleet.intake.pages.ingest import ingest, is_unread, known_pages, withdraw
-from notion_fleet.monitor.runs.overview import read_summaries
-from notion_fleet.monitor.runs.records import StoredRunSummary
-from notion_fleet.monitor.runs.rules.runs import Run
+from notion_fleet.monitor.runs.rules.reports import Report
 from notion_fleet.monitor.runs.rules.summary import AgentRunSummary
+from notion_fleet.monitor.runs.summaries import read_summaries, read_summary
 from notion_fleet.monitor.steps import Unread
 from notion_fleet.notion.database import Database
 from notion_fleet.notion.layouts import DatabaseName
@@ -36,15 +35,15 @@ def ingest_recent(invocation: Invocation, read_until: Mapping[DatabaseName, date
         try:
             reader = _Reader(invocation, invocation.notion.database(name), summaries, unread)
             reader.read_edited(minute_of(since - _OVERLAP))
-            reader.confirm_proofs()
+            reader.confirm_pages()
         except Exception as error:
             unread.databases[name] = _cause(invocation, error)
     return unread
 
 
-def confirm(invocation: Invocation, agent: Agent, run: Run, page_id: str) -> None:
-    """Asks for a run's page that a query did not show: it may be trashed, moved or retitled."""
-    if invocation.now < run.arrived_at + SURELY_SHOWN_AFTER:
+def confirm(invocation: Invocation, agent: Agent, report: Report, page_id: str) -> None:
+    """Asks for a report's page that a query did not show: it may be trashed, moved or retitled."""
+    if invocation.now < report.at + SURELY_SHOWN_AFTER:
         return
     row = invocation.notion.database(agent.database).row(page_id)
     if row is None or row.in_trash:
@@ -53,9 +52,10 @@ def confirm(invocation: Invocation, agent: Agent, run: Run, page_id: str) -> Non
         ingest(invocation, agent, row)
 
 
-def proofs_of(agent: Agent, summary: AgentRunSummary) -> list[Run]:
-    """Those in its database. The pages of an agent that has moved are not looked for."""
-    return [run for run in summary.proofs if run.written_in in (None, agent.database)]
+def pages_relied_on(agent: Agent, summary: AgentRunSummary) -> list[Report]:
+    """The pages that alone show a good run. Those of an agent that has moved are left out."""
+    runs = (run for run in summary.page_runs if run.written_in in (None, agent.database))
+    return [run.main for run in runs if run.main]
 
 
 @dataclass(frozen=True)
@@ -71,32 +71,31 @@ class _Reader:
             if page.incomplete:
                 raise self.database.incomplete()
 
-    def confirm_proofs(self) -> None:
+    def confirm_pages(self) -> None:
         """No query shows a page going to the trash, so one more asks for those that matter."""
-        proofs = [
-            (agent, run)
+        pages = [
+            (agent, report)
             for agent in self.invocation.fleet.agents
             if agent.database == self.database.layout.name and agent.id in self.summaries
-            for run in proofs_of(agent, self.summaries[agent.id])
+            for report in pages_relied_on(agent, self.summaries[agent.id])
         ]
-        if not proofs:
+        if not pages:
             return
-        oldest = When("created", "on_or_after", minute_of(min(r.arrived_at for _, r in proofs)))
-        titles = TitleIsAny(tuple(dict.fromkeys(run.title for _, run in proofs)))
+        oldest = When("created", "on_or_after", minute_of(min(report.at for _, report in pages)))
+        titles = TitleIsAny(tuple(dict.fromkeys(report.title for _, report in pages)))
         shown = {row.page.id for row in self.database.rows(titles, oldest)}
-        for agent, run in proofs:
-            if run.id not in shown:
-                self._guarded(agent, partial(self._confirm_back_from, agent, run))
+        for agent, report in pages:
+            if report.id not in shown:
+                self._guarded(agent, partial(self._confirm_back_from, agent, report))
 
-    def _confirm_back_from(self, agent: Agent, proof: Run | None) -> None:
+    def _confirm_back_from(self, agent: Agent, report: Report | None) -> None:
         """A withdrawn run gives way to an earlier one, whose page may be in the trash too."""
-        asked = {run.id for run in self.summaries[agent.id].proofs}
-        while proof:
-            confirm(self.invocation, agent, proof, proof.id)
-            asked.add(proof.id)
-            stored = self.invocation.store.get(StoredRunSummary.at(agent.id))
-            proofs = proofs_of(agent, stored.summary) if stored else []
-            proof = next((run for run in proofs if run.id not in asked), None)
+        asked = {each.id for each in pages_relied_on(agent, self.summaries[agent.id])}
+        while report:
+            confirm(self.invocation, agent, report, report.id)
+            asked.add(report.id)
+            pages = pages_relied_on(agent, read_summary(self.invocation, agent))
+            report = next((each for each in pages if each.id not in asked), None)
 
     def _is_followed(self, row: Row, since: datetime) -> bool:
         if row.created_at >= since - _EDITS_FOLLOWED_FOR:
@@ -105,8 +104,8 @@ class _Reader:
         summary = self.summaries.get(agent.id) if agent else None
         if summary is None or summary.latest is None:
             return False
-        times = [run.arrived_at for run in (summary.latest, *summary.proofs)]
-        times += [each.at for each in summary.open_incidents if each.run_id]
+        times = [run.arrived_at for run in (summary.latest, *summary.page_runs)]
+        times += [each.at for each in summary.open_incidents if each.run]
         return row.created_at >= minute_of(times[0]) or row.created_at in map(minute_of, times)
 
     def _ingest(self, rows: Sequence[Row]) -> None:

@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 from notion_fleet.base.bidi import directions_closed
 from notion_fleet.base.text import bare, fold, one_line
 from notion_fleet.base.time_reading import is_date_alone, read_time
+from notion_fleet.fleet.titles import date_in
 from notion_fleet.intake.digests.rules import digest
 from notion_fleet.monitor.runs.rules.status import (
     HEARTBEAT_LINE,
@@ -31,7 +32,7 @@ _SHORT_HEADINGS = {"flagged": _FLAGGED, "needsreview": _REVIEW}
 _HEADER = tuple(map(bare, (digest.RUN_TIME, digest.SCOPE, digest.INPUT_VERSIONS)))
 _ITEMS = ("bullet", "ticked")
 _NOTHING = {"", "none", "na", "nothing", "notaskscreated"}
-_SIGNAL = re.compile(r"⚠|🔴|\bflagged\b|\banomal(?:y|ies)\b")
+_SIGNAL = re.compile(r"⚠|🔴|🚨|\bflagged\b|\banomal(?:y|ies)\b")
 _NO_SIGNAL = re.compile(
     r"\b(?:no|nothing|none|0)(?: new| items?)? (?:flagged(?: items?)?|anomal\w+)"
     r"|flagged(?: items)?: ?(?:none|0)\b"
@@ -46,7 +47,9 @@ class Reading:
     run_time: datetime | None
     run_time_is_doubtful: bool
     states_day_only: bool
+    title_date: datetime | None
     flagged: list[str]
+    urgent: list[str]  # These are the flagged items that have a 🚨.
     needs_review: list[str]
     tasks_created: int
     summary: str
@@ -74,7 +77,9 @@ def read_digest(
         run_time=run_time.instant,
         run_time_is_doubtful=bool(stated and run_time.problem),
         states_day_only=is_date_alone(stated, zone),
+        title_date=read_time(date_in(title) or "", zone).instant,
         flagged=[*unread, *flagged],
+        urgent=[each for each in flagged if "🚨" in each],
         needs_review=_items(body, _REVIEW),
         tasks_created=_tasks_created(body),
         summary=next(iter(_items(body, _SUMMARY) or _opening_words(body)), ""),

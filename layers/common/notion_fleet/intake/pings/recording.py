@@ -1,12 +1,10 @@
-"""Recording a ping as a start or a run. It takes no call to Notion."""
+"""Recording a ping as a start or a report. It takes no call to Notion."""
 
-import secrets
 from datetime import datetime
 
-from notion_fleet.base.store.record import Record
 from notion_fleet.base.text import clip
 from notion_fleet.fleet.keys import PingKey
-from notion_fleet.fleet.model import Agent
+from notion_fleet.intake.pings.output import OUTPUT_BYTES, cause_in
 from notion_fleet.intake.pings.records import PingRate
 from notion_fleet.intake.pings.rules import (
     Ping,
@@ -15,13 +13,13 @@ from notion_fleet.intake.pings.rules import (
     refilled_after_one_more,
 )
 from notion_fleet.intake.pings.settings import PingSettings
-from notion_fleet.monitor.runs.records import StoredRun, StoredRunSummary
-from notion_fleet.monitor.runs.rules.runs import Run
-from notion_fleet.monitor.runs.rules.tracking import Tracker
+from notion_fleet.monitor.runs.rules.attaching import ONE_RUN_WITHIN, Ids
+from notion_fleet.monitor.runs.rules.reports import Report
+from notion_fleet.monitor.runs.run_log import RunLog
+from notion_fleet.monitor.runs.summaries import summary_keys
 from notion_fleet.runtime import Invocation
 
-_RESENDS_KNOWN = 40
-_REASON_LENGTH = 300
+_LINE_LENGTH = 300
 
 
 def record_ping(invocation: Invocation, ping: Ping) -> None:
@@ -30,65 +28,79 @@ def record_ping(invocation: Invocation, ping: Ping) -> None:
     agent = invocation.fleet.by_id(key.agent_id) if key and key.works_at(invocation.now) else None
     if key is None or agent is None:
         raise UnknownAddress
-    tracker, settings = Tracker(invocation.fleet, agent), invocation.fleet.settings(PingSettings)
-    rate_key, summary_key = PingRate.at(key.id), StoredRunSummary.at(agent.id)
+    settings, rate_key = invocation.fleet.settings(PingSettings), PingRate.at(key.id)
+    ids: Ids = {"rid": ping.rid} if ping.rid else {}
 
     def commit() -> None:
-        found = store.get_many([rate_key, summary_key])
-        now = invocation.clock.now()
+        found = store.get_many([rate_key, *summary_keys(agent)])
+        log, now = RunLog.read(invocation, agent, found), invocation.clock.now()
         rate = found[rate_key] or PingRate(key_id=key.id, refilled_at=now)
-        if ping.run_id and ping.signal != "log":
-            last = rate.last_signals.pop(ping.run_id, None)
-            if last and ping.repeats(*last, now):
-                return
-            signals = [*rate.last_signals.items(), (ping.run_id, (ping.signal, now))]
-            rate.last_signals = dict(signals[-_RESENDS_KNOWN:])
-        stored = found[summary_key] or StoredRunSummary(agent_id=agent.id)
-        try:
+        if ping.signal == "log":
+            refilled_at = rate.logs_refilled_at or now
+            rate.logs_refilled_at = refilled_after_one_more(refilled_at, settings, now)
+            _add_log_lines(log, ping, ids, now)
+        elif ping.signal == "start":
             rate.refilled_at = refilled_after_one_more(rate.refilled_at, settings, now)
-        except TooManyPings:
-            # Bad news always counts. It takes a success to be news again, so it cannot flood.
-            latest = stored.summary.latest
-            if ping.signal != "fail" or (latest and latest.failure):
-                raise
-        store.commit(rate, *_changes(tracker, stored, ping, now))
+            log.start("ping", now, ids)
+        else:
+            _end(log, ping, ids, now, rate, settings)
+        log.commit(rate)
 
     store.until_committed(commit)
 
 
-def _changes(tracker: Tracker, stored: StoredRunSummary, ping: Ping, now: datetime) -> list[Record]:
-    summary = stored.summary
-    if ping.signal == "log":
-        return []
-    if ping.signal == "start":
-        return stored.becoming(tracker.started(summary, now, ping.run_id, by_ping=True), now)
-    # A ping cannot name its digest type, so it is of the one that is owed.
-    names_types = any(line.digest_type for line in tracker.agent.schedule)
-    owed = tracker.slot_owed(summary, now) if names_types else None
-    digest_type = owed.digest_type if owed else None
-    run = _run(tracker.agent, ping, digest_type, now)
-    if stood_down := tracker.stood_down(summary, run):
-        return stored.becoming(stood_down, now)
-    summary, run = tracker.ran(summary, run)
-    return [*stored.becoming(summary, now), StoredRun(run=run)]
+def _add_log_lines(log: RunLog, ping: Ping, ids: Ids, now: datetime) -> None:
+    report = Report(id="log", source="log", at=now, has_verdict=False)
+    run = log.run_of_report(report, ids)
+    earlier = run.report(report.id) if run else None
+    lines = filter(None, ((earlier.output or "").rstrip("\n") if earlier else "", ping.output))
+    if output := "\n".join(lines).encode()[-OUTPUT_BYTES:].decode(errors="ignore"):
+        log.report(report.but(output=output), ids)
 
 
-def _run(agent: Agent, ping: Ping, digest_type: str | None, now: datetime) -> Run:
+def _end(
+    log: RunLog, ping: Ping, ids: Ids, now: datetime, rate: PingRate, settings: PingSettings
+) -> None:
+    report, refused_at = _report(ping, now), log.summary.refused_at
+    if refused_at and not report.failure and now - refused_at <= ONE_RUN_WITHIN:
+        log.summary = log.summary.but(refused_at=None)
+        return  # The agent was told not to proceed, and this is its clean exit.
+    run = log.run_of_report(report, ids) if ids or log.summary.open_runs else None
+    if run and ids and run.report(report.id):
+        return  # It was sent again.
+    try:
+        rate.refilled_at = refilled_after_one_more(rate.refilled_at, settings, now)
+    except TooManyPings:
+        # The end of a started run and fresh bad news always count. Neither can flood.
+        latest = log.summary.latest
+        is_bad_news = report.failure and not (latest and latest.failure)
+        if not (is_bad_news or (run and run.starts and not run.has_ended)):
+            raise
+    logged = run.output if run else None
+    if report.failure and logged and not ping.output:
+        report = report.but(reason=_reason(ping, logged))
+    log.report(report, ids)
+
+
+def _report(ping: Ping, now: datetime) -> Report:
     is_good = ping.signal == "success"
-    return Run(
-        id=secrets.token_hex(16),
-        agent_id=agent.id,
-        origin="worker",
-        by_ping=True,
-        start_id=ping.run_id,
-        arrived_at=now,
+    last_line = ping.output.strip().rpartition("\n")[2].strip()
+    return Report(
+        id=ping.signal,
+        source="ping",
+        at=now,
         run_time=now,
-        digest_type=digest_type or agent.digest_types[0],
-        written_in=agent.database,
         title="Ping",
         status_type="sync",
         status="complete" if is_good else "failed",
-        is_heartbeat=is_good,
+        is_heartbeat=is_good and not last_line,
+        summary=(clip(last_line, _LINE_LENGTH) or None) if is_good else _reason(ping, ping.output),
+        reason=None if is_good else _reason(ping, ping.output),
         output=ping.output or None,
-        reason=None if is_good else clip(ping.reason, _REASON_LENGTH) or None,
+        exit_status=ping.exit_status,
     )
+
+
+def _reason(ping: Ping, output: str) -> str | None:
+    status = f"Exit status {ping.exit_status}" if ping.exit_status else ""
+    return clip(": ".join(filter(None, (status, cause_in(output)))), _LINE_LENGTH) or None

@@ -1,19 +1,16 @@
 from datetime import datetime, timedelta
 
-from pydantic import Field
-
 from notion_fleet.base.store.record import Record
-from notion_fleet.intake.pings.rules import Signal
 
 
 class PingRate(Record):
-    """How much of its burst an address has used, and its last runs with an id."""
+    """When an address has its whole burst again. Log lines have a burst of their own."""
 
     pk, sk = "PING-RATES", "{key_id}"
     key_id: str
     refilled_at: datetime
-    last_signals: dict[str, tuple[Signal, datetime]] = Field(default_factory=dict)  # by run id
+    logs_refilled_at: datetime | None = None
 
     @property
     def expires_at(self) -> datetime:
-        return self.refilled_at + timedelta(days=1)
+        return max(self.refilled_at, self.logs_refilled_at or self.refilled_at) + timedelta(days=1)

@@ -1,22 +1,44 @@
 """The Healthchecks ping protocol: what a request means, and how many an address may send."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal
 from uuid import UUID
 
-from notion_fleet.base.bidi import directions_closed
-from notion_fleet.base.errors import FleetError, InvalidRequest
+from notion_fleet.base.errors import FleetError, Forbidden, InvalidRequest
 from notion_fleet.intake.pings.settings import PingSettings
 
 Signal = Literal["start", "success", "fail", "log"]
 
-OUTPUT_BYTES = 10_000
-
-_RESENT_WITHIN = timedelta(minutes=3)  # curl's five retries take half that
 _SIGNALS: dict[str, Signal] = {"": "success", "start": "start", "fail": "fail", "log": "log"}
-_COLOURS_AND_CONTROLS = re.compile(r"\x1b\[[\d;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]")
+_EXIT_STATUS = re.compile(r"[-+]?[0-9]{1,40}")
+# Other monitors take the outcome in the query, as Uptime Kuma's `?status=down` does.
+_OUTCOME_KEY = re.compile(r"status|state|result|outcome|success|ok|rc|code|(exit|return)_?\w*")
+_FAILURE_KEY = re.compile(r"fail(ed|ure)?|errors?|down")
+_GOOD = {
+    "",
+    "0",
+    "up",
+    "ok",
+    "success",
+    "succeeded",
+    "complete",
+    "completed",
+    "done",
+    "pass",
+    "passed",
+}
+_TRUE, _FALSE = {"true", "yes", "1"}, {"false", "no", "0", "none", "null"}
+_STARTED = {"start", "started", "run", "running"}
+# A chat app or a browser fetches a pasted address to show a preview of it.
+_PREVIEWER = re.compile(
+    r"slackbot|slack-imgproxy|discordbot|telegrambot|whatsapp|facebookexternalhit|twitterbot"
+    r"|linkedinbot|mattermost|googlebot|bingbot|applebot|iframely|embedly|synapse|zulipurl"
+    r"|preview|crawler|spider",
+    re.IGNORECASE,
+)
 
 
 class UnknownAddress(FleetError):
@@ -32,39 +54,42 @@ class Ping:
     secret: str
     signal: Signal
     exit_status: int | None = None
-    run_id: str | None = None
-    output: str = ""  # its end, and only of a failure
-
-    def repeats(self, signal: Signal, at: datetime, now: datetime) -> bool:
-        """Whether it is a resend of its id's last signal. A job may use an id for another run."""
-        return self.signal == signal and now - at < _RESENT_WITHIN
-
-    @property
-    def reason(self) -> str:
-        """The last line that says anything."""
-        last = self.output.strip().rpartition("\n")[2].strip()
-        status = f"Exit status {self.exit_status}" if self.exit_status else ""
-        return ": ".join(filter(None, (status, last)))
+    rid: str | None = None
+    output: str = ""
 
 
-def read_ping(path: str, rid: str | None, body: bytes) -> Ping:
+def read_ping(path: str, query: Mapping[str, str], headers: Mapping[str, str]) -> Ping:
     """`path` is what follows `/ping/`."""
     secret, _, action = path.strip("/").partition("/")
-    exit_status = int(action) if re.fullmatch("[0-9]{1,20}", action) else None
+    exit_status = int(action) if _EXIT_STATUS.fullmatch(action) else None
     if exit_status is None and action not in _SIGNALS:
         raise UnknownAddress
-    if exit_status and exit_status > 255:
-        raise InvalidRequest("invalid url format")
+    purpose = headers.get("sec-purpose") or headers.get("purpose") or ""
+    if "prefetch" in purpose or _PREVIEWER.search(headers.get("user-agent", "")):
+        raise Forbidden("a link preview is no ping")
     try:
-        run_id = None if rid is None else UUID(rid).hex
+        rid = UUID(query["rid"]).hex if "rid" in query else None
     except ValueError:
         raise InvalidRequest("invalid uuid format") from None
     signal = "fail" if exit_status else _SIGNALS.get(action, "success")
-    output = body[-OUTPUT_BYTES:].decode(errors="replace") if signal == "fail" else ""
-    output = directions_closed(
-        _COLOURS_AND_CONTROLS.sub("", output.replace("\r\n", "\n").replace("\r", "\n"))
-    )
-    return Ping(secret.lower(), signal, exit_status, run_id, output)
+    said = {_said(key.lower(), value.strip().lower()) for key, value in query.items()}
+    if "fail" in said:
+        signal = "fail"
+    elif "start" in said and signal == "success":
+        signal = "start"
+    return Ping(secret.lower(), signal, exit_status, rid)
+
+
+def _said(key: str, value: str) -> Signal:
+    """An outcome that we do not know is not taken for a success. Other keys say nothing."""
+    if _FAILURE_KEY.fullmatch(key):
+        is_empty_message = key.startswith("error") and not value
+        return "success" if value in _FALSE or is_empty_message else "fail"
+    if not _OUTCOME_KEY.fullmatch(key):
+        return "success"
+    if key in ("success", "ok"):
+        return "success" if value in ("", *_TRUE) else "fail"
+    return "start" if value in _STARTED else "success" if value in _GOOD else "fail"
 
 
 def refilled_after_one_more(
@@ -72,6 +97,8 @@ def refilled_after_one_more(
 ) -> datetime:
     """Each ping puts off the time at which the address has its whole burst again."""
     each = timedelta(minutes=1) / settings.per_minute
+    if refilled_at - now > 2 * each * settings.burst:  # Only a wrong clock can have stored that.
+        refilled_at = now
     later = max(refilled_at, now) + each
     if later - now > each * settings.burst:
         raise TooManyPings("rate limited")

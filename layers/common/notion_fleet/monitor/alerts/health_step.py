@@ -1,5 +1,4 @@
 from notion_fleet.base.times import show_short
-from notion_fleet.monitor.alerts.rules import without_fault
 from notion_fleet.monitor.channels.channel import (
     all_channels,
     failures,
@@ -20,8 +19,7 @@ def run(check: HealthCheck) -> None:
     last = check.last_check
     were_broken = set(filter(is_a_name, last.faults))
     channels = all_channels(invocation) if broken or were_broken else []
-    for removed in were_broken - set(map(name_of, channels)):
-        last.alerted = without_fault(last.alerted, removed)
+    check.gone |= were_broken - set(map(name_of, channels))
     for channel in channels:
         if failure := broken.get(channel.id):
             name, since = name_of(channel), show_short(failure.since, invocation.fleet.tz)

@@ -12,9 +12,8 @@ from pydantic import Field, JsonValue
 
 from notion_fleet.base.store.record import Record
 from notion_fleet.fleet.model import Agent
-from notion_fleet.monitor.runs.records import StoredRunSummary
-from notion_fleet.monitor.runs.rules.stops import Stop, stopped
-from notion_fleet.monitor.runs.rules.tracking import Tracker
+from notion_fleet.monitor.runs.rules.reports import Report
+from notion_fleet.monitor.runs.run_log import RunLog
 from notion_fleet.runtime import Invocation, Runtime
 
 _LEASE = timedelta(minutes=3)
@@ -49,14 +48,21 @@ class UnfinishedRun(Record):
 
     def give_up(self, invocation: Invocation, agent: Agent, why: str) -> None:
         """Its work is half done and no digest will say so. May raise Conflict."""
-        stored = invocation.store.get(StoredRunSummary.at(agent.id))
-        stored = stored or StoredRunSummary(agent_id=agent.id)
-        summary, now = stored.summary, invocation.now
-        latest = summary.latest
-        if not (latest and latest.by_audit and latest.arrived_at >= self.began_at):
-            stop = Stop(self.worker, self.first_began_at, now, f"was left unfinished, as {why}")
-            summary = stopped(Tracker(invocation.fleet, agent), summary, stop)
-        invocation.store.commit(*stored.becoming(summary, now), delete=[self])
+        log, now = RunLog.read(invocation, agent), invocation.now
+        reports = log.summary.latest.reports if log.summary.latest else ()
+        if not any(each.source == "worker" and each.at >= self.began_at for each in reports):
+            report = Report(
+                id=f"unfinished-{now.timestamp():.0f}",
+                source="worker",
+                at=now,
+                began_at=self.first_began_at,
+                status="failed",
+                title=self.worker,
+                cause=f"was left unfinished, as {why}",
+                used_no_model=True,
+            )
+            log.report(report)
+        log.commit(delete=[self])
 
 
 @dataclass

@@ -1,26 +1,22 @@
-"""How every agent stands, and what each has done."""
+"""How every agent stands, and what is wrong with notion-fleet itself."""
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from itertools import islice
 
-from notion_fleet.base.store.table import Store
 from notion_fleet.base.text import counted
 from notion_fleet.base.times import show_short
 from notion_fleet.fleet.model import Agent
 from notion_fleet.monitor.runs.records import (
     HealthCheckState,
-    MissedSlots,
-    StoredRun,
-    StoredRunSummary,
 )
 from notion_fleet.monitor.runs.rules.health import Health, assess, with_blockers
-from notion_fleet.monitor.runs.rules.runs import Run
 from notion_fleet.monitor.runs.rules.summary import AgentRunSummary
 from notion_fleet.monitor.runs.rules.tracking import Tracker
+from notion_fleet.monitor.runs.run_log import RunLog
+from notion_fleet.monitor.runs.summaries import read_summaries
 from notion_fleet.notion.layouts import LAYOUTS
-from notion_fleet.outbox.delivery import is_stuck, pages_of
+from notion_fleet.outbox.delivery import is_stuck
 from notion_fleet.outbox.records import DeliveryProgress
 from notion_fleet.runtime import Invocation
 
@@ -64,30 +60,15 @@ def overview(invocation: Invocation, last_check: HealthCheckState | None) -> Ove
     return Overview(last_check, healths, waiting, stuck, summaries)
 
 
-def read_summaries(invocation: Invocation) -> tuple[dict[str, AgentRunSummary], dict[str, str]]:
-    """By agent id: each that is stored, and the cause for each that does not open."""
-    found = invocation.store.get_many(StoredRunSummary.at(a.id) for a in invocation.fleet.agents)
-    summaries, faults = {}, {}
-    for agent in invocation.fleet.agents:
-        try:
-            if stored := found[StoredRunSummary.at(agent.id)]:
-                summaries[agent.id] = stored.summary
-        except Exception as error:
-            faults[agent.id] = invocation.log_fault("Summary not read", error)
-    return summaries, faults
-
-
 def store_incidents(invocation: Invocation, agent: Agent, watching_since: datetime | None) -> None:
     """Stores what time alone has changed, which a new schedule could not work out again."""
 
     def commit() -> None:
-        stored = invocation.store.get(StoredRunSummary.at(agent.id))
-        stored = stored or StoredRunSummary(agent_id=agent.id)
-        summary = Tracker(invocation.fleet, agent, watching_since).at(
-            stored.summary, invocation.now
-        )
-        if summary != stored.summary:
-            invocation.store.commit(*stored.becoming(summary, invocation.now))
+        log = RunLog.read(invocation, agent, watching_since=watching_since)
+        before = log.summary
+        log.advance(invocation.now)
+        if log.summary != before or log.summary.unstored_runs or not log.stored.revision:
+            log.commit()
 
     invocation.store.until_committed(commit)
 
@@ -111,34 +92,7 @@ def own_problems(
 def stalled_check(invocation: Invocation, last_check: HealthCheckState | None) -> str | None:
     if last_check is None:
         return "The health check has not run yet."
-    if invocation.now - last_check.checked_at > _STALLED_AFTER:
+    if abs(invocation.now - last_check.checked_at) > _STALLED_AFTER:
         last = show_short(last_check.checked_at, invocation.fleet.tz)
         return f"The health check has not run since {last}, so no alerts are sent."
     return None
-
-
-def newest_runs(store: Store, health: Health, since: datetime, limit: int) -> list[Run]:
-    """Newest first. An agent with nothing so new costs no read."""
-    latest = health.summary.latest
-    if latest is None or latest.arrived_at < since - timedelta(minutes=1):
-        return []
-    found = store.query(StoredRun.of(health.agent.id, since), newest_first=True, page_size=limit)
-    return [stored.run for stored in islice(found, limit)]
-
-
-def missed_slots(store: Store, health: Health, since: datetime, limit: int) -> list[datetime]:
-    """Newest first."""
-    missed, met = set(health.summary.newly_missed), set()
-    span = MissedSlots.of(health.agent.id, since)
-    for note in store.query(span, newest_first=True, page_size=limit):
-        met |= set(note.met_after_all)
-        missed |= set(note.missed) - met
-        if len(missed) >= limit:
-            break
-    return sorted((at for at in missed if at >= since), reverse=True)[:limit]
-
-
-def with_pages(store: Store, runs: Sequence[Run]) -> dict[str, Run]:
-    """The runs by id, each with its page if Notion has it yet."""
-    pages = pages_of(store, (run.delivery_id for run in runs))
-    return {run.id: run.but(page=run.page or pages.get(run.delivery_id)) for run in runs}

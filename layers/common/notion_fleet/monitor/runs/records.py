@@ -1,24 +1,34 @@
 """Each agent's runs, and its summary."""
 
 import uuid
-from datetime import datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from typing import Self
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
-from notion_fleet.base.store.record import Range, Record, sortable
+from notion_fleet.base.store.record import Item, Range, Record, sortable
 from notion_fleet.base.times import HISTORY
 from notion_fleet.base.value import Value
-from notion_fleet.monitor.runs.rules.runs import Run
+from notion_fleet.fleet.schedule import SlotRange
+from notion_fleet.monitor.runs.migration import shapes
+from notion_fleet.monitor.runs.rules.runs import Run, RunKey
 from notion_fleet.monitor.runs.rules.summary import AgentRunSummary
+from notion_fleet.monitor.runs.rules.totals import Totals
 from notion_fleet.notion.layouts import DatabaseName
 
-_MISSES_KEPT = 5000  # of one gap
+_RID_KEPT = timedelta(days=7)
+_TOTALS_KEPT = timedelta(days=800)  # A year can then be compared with the one before.
 
 
 class StoredRun(Record):
-    pk, sk = "RUNS#{run.agent_id}", "{run.arrived_at}#{run.id}"
+    pk, sk, format = "RUNS#{run.agent_id}", "{run.key.at}#{run.id}", 2
     run: Run
+
+    @classmethod
+    def from_item(cls, item: Item) -> Self:
+        if item.format == 1:
+            return cls(run=shapes.run_of(item), revision=item.revision)
+        return super().from_item(item)
 
     @classmethod
     def of(
@@ -33,7 +43,31 @@ class StoredRun(Record):
 
     @property
     def expires_at(self) -> datetime:
-        return self.run.arrived_at + HISTORY
+        return self.run.key.at + HISTORY
+
+
+class RunPointer(Record):
+    """Finds a run by the id of one of its pages, or by a `rid`, session or trace."""
+
+    pk, sk, format = "RUN-IDS#{agent_id}", "{name}", 2
+    agent_id: str
+    name: str
+    run: RunKey
+
+    @property
+    def expires_at(self) -> datetime:
+        return self.run.at + (_RID_KEPT if self.name.startswith("rid:") else HISTORY)
+
+
+class MonthOfTotals(Record):
+    pk, sk, format = "TOTALS#{agent_id}", "{month}", 2
+    agent_id: str
+    month: date  # This is its first day.
+    days: dict[date, Totals] = Field(default_factory=dict)
+
+    @property
+    def expires_at(self) -> datetime:
+        return datetime.combine(self.month, time(), UTC) + _TOTALS_KEPT
 
 
 class MissedSlots(Record):
@@ -44,6 +78,7 @@ class MissedSlots(Record):
     noted_at: datetime
     id: str = Field(default_factory=lambda: uuid.uuid4().hex[:8])
     missed: tuple[datetime, ...] = ()
+    ranges: tuple[SlotRange, ...] = ()
     met_after_all: tuple[datetime, ...] = ()
 
     @classmethod
@@ -71,19 +106,11 @@ class LastRepeat(Record):
 class StoredRunSummary(Record):
     """Written with every run, so it also puts an agent's runs in one order."""
 
-    pk, sk = "AGENTS", "{agent_id}"
+    pk, sk, format = "SUMMARIES", "{agent_id}", 2
     agent_id: str
-    summary: AgentRunSummary = Field(default_factory=AgentRunSummary, alias="standing")
-    last_delivery_id: str | None = None  # which the next digest must not overtake
-
-    def becoming(self, summary: AgentRunSummary, now: datetime) -> list[Record]:
-        """What to commit for a summary that has changed."""
-        self.summary = summary
-        missed, met = summary.newly_missed[-_MISSES_KEPT:], summary.met_after_all
-        if not (missed or met):
-            return [self]
-        note = MissedSlots(agent_id=self.agent_id, noted_at=now, missed=missed, met_after_all=met)
-        return [self, note]
+    summary: AgentRunSummary = Field(default_factory=AgentRunSummary)
+    last_delivery_id: str | None = None  # The next digest must not overtake this one.
+    converted: shapes.Converted | None = None
 
 
 class Restore(Value):
@@ -94,12 +121,13 @@ class Restore(Value):
 
 
 class HealthCheckState(Record):
+    model_config = ConfigDict(extra="allow")  # The migration reads what a release left here.
+
     pk = "WATCH"
     watching_since: datetime
     checked_at: datetime
     read_until: dict[DatabaseName, datetime] = Field(default_factory=dict)
     notion_errors: dict[DatabaseName, str] = Field(default_factory=dict)
-    failing_since: dict[DatabaseName, datetime] = Field(default_factory=dict)  # for a step
-    restore: Restore | None = None  # the latest
-    faults: dict[str, str] = Field(default_factory=dict)  # what else it could not read or do
-    alerted: dict[str, str] = Field(default_factory=dict, alias="told")
+    failing_since: dict[DatabaseName, datetime] = Field(default_factory=dict)
+    restore: Restore | None = None  # This is the latest.
+    faults: dict[str, str] = Field(default_factory=dict)  # These are by subject.

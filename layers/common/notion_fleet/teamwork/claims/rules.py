@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from typing import Literal
 
 from notion_fleet.base.value import Value
-from notion_fleet.monitor.runs.rules.runs import Run, Start
+from notion_fleet.monitor.runs.rules.runs import Run
 
 Outcome = Literal["going", "finished", "interrupted"]
 
@@ -16,20 +16,20 @@ class ClaimingRun(Value):
     takes_over: bool = False  # This run took the claim over from one that was interrupted.
 
     @classmethod
-    def current(cls, start: Start | None, timeout: timedelta, now: datetime) -> "ClaimingRun":
-        is_running = start is not None and now <= start.last + timeout
-        return cls(claimed_at=now, started_at=start.last if start and is_running else None)
+    def current(cls, running: Sequence[Run], timeout: timedelta, now: datetime) -> "ClaimingRun":
+        starts = (run.began_at for run in running if now <= run.began_at + timeout)
+        return cls(claimed_at=now, started_at=max(starts, default=None))
 
-    def outcome(self, digests: Sequence[Run], timeout: timedelta, now: datetime) -> Outcome:
-        """`digests` are the first two after the claim, since one may be an audit's."""
+    def outcome(self, runs: Sequence[Run], timeout: timedelta, now: datetime) -> Outcome:
+        """`runs` are the first few that were stored after the claim."""
         deadline = (self.started_at or self.claimed_at) + timeout
-        if digests and self._wrote(digests[0], deadline):
-            parts = [digests[0], *(each for each in digests[1:] if each.concludes(digests[0]))]
-            return "interrupted" if any(part.failure for part in parts) else "finished"
+        ended = next((run for run in runs if run.has_ended), None)
+        if ended and self._is(ended, deadline):
+            return "interrupted" if ended.failure else "finished"
         return "interrupted" if now > deadline else "going"
 
-    def _wrote(self, digest: Run, deadline: datetime) -> bool:
+    def _is(self, run: Run, deadline: datetime) -> bool:
         """A later run's success says nothing of this one's work."""
-        if digest.start and digest.start.last > self.claimed_at:
-            return False
-        return digest.start is not None or digest.arrived_at <= deadline
+        if run.started_at:
+            return max(filter(None, (run.started_at, run.briefed_at))) <= self.claimed_at
+        return run.arrived_at <= deadline

@@ -1,17 +1,18 @@
 """Whether an agent's data can be trusted, with the digests that only Notion has yet."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from notion_fleet.base.store.table import Store
 from notion_fleet.base.times import minute_of
 from notion_fleet.fleet.model import Agent
 from notion_fleet.intake.pages.ingest import ingest, is_unread, known_pages
-from notion_fleet.intake.pages.recent_pages import SURELY_SHOWN_AFTER, confirm, proofs_of
-from notion_fleet.monitor.runs.records import StoredRunSummary
+from notion_fleet.intake.pages.recent_pages import SURELY_SHOWN_AFTER, confirm, pages_relied_on
+from notion_fleet.monitor.runs.rules.reports import Report
 from notion_fleet.monitor.runs.rules.runs import Run
 from notion_fleet.monitor.runs.rules.summary import AgentRunSummary
 from notion_fleet.monitor.runs.rules.tracking import Tracker
+from notion_fleet.monitor.runs.summaries import read_summary
 from notion_fleet.notion.content import PageRef
 from notion_fleet.notion.errors import NotionError
 from notion_fleet.notion.rows import Row, TitleHasAny
@@ -29,7 +30,6 @@ def check_upstream(
     max_age_hours: float | None = None,
     by_cycle: bool = False,
 ) -> Verdict:
-    """The verdict's run has its page, if Notion has it yet."""
     question = Question(invocation.fleet, agent, invocation.now, max_age_hours, by_cycle)
     search = _Search(invocation, agent, question.period_began)
     is_answered = True
@@ -48,31 +48,33 @@ def check_upstream(
         is_answered = False
     if search.latest is None:
         return Verdict("not_found", f"no digest of {agent.name} was found, so it may not have run")
-    page = search.shown.get(search.latest.id)
-    if is_answered and page is None and not search.latest.by_ping:
+    digest = search.latest.main
+    assert digest
+    page = search.shown.get(digest.id)
+    if is_answered and page is None and (digest.page or digest.delivery_id):
         invocation.warn(
             f"Notion does not show the latest digest of {agent.name}, "
             "so the answer comes from the recorded run."
         )
-    if search.latest.run_time_is_doubtful:
+    if digest.run_time_is_doubtful:
         invocation.warn(
             f"The Run Time of the latest digest of {agent.name} is unclear, so its age may be "
             "wrong. Write it as 2027-01-13 08:00 (America/Chicago)."
         )
-    run = search.latest.but(page=page or _recorded_page(invocation.store, search.latest))
     summary = Tracker(invocation.fleet, agent).at(search.summary, invocation.now)
-    return judge_agent(question, summary, run)
+    verdict = judge_agent(question, summary, search.latest)
+    return replace(verdict, page=page or _recorded_page(invocation.store, digest))
 
 
 @dataclass
 class _Search:
     invocation: Invocation
     agent: Agent
-    since: datetime  # an unread digest from here on may bear on the answer
+    since: datetime  # An unread digest from here on may bear on the answer.
     summary: AgentRunSummary = field(default_factory=AgentRunSummary)
-    unread: bool = False  # Notion has such a digest
-    shown: dict[str, PageRef] = field(default_factory=dict)  # by run id
-    reached: datetime | None = None  # how far back the query went, unless to its end
+    unread: bool = False  # Notion has such a digest.
+    shown: dict[str, PageRef] = field(default_factory=dict)  # These are by report id.
+    reached: datetime | None = None  # The query stopped here, unless it went to its end.
 
     @property
     def latest(self) -> Run | None:
@@ -109,29 +111,28 @@ class _Search:
     def confirm_pages(self) -> None:
         """Asks for each page that the answer rests on, and that the query should have shown."""
         asked: set[str] = set()
-        while run := self._unconfirmed(asked):
-            asked.add(run.id)
-            page = _recorded_page(self.invocation.store, run)
+        while report := self._unconfirmed(asked):
+            asked.add(report.id)
+            page = _recorded_page(self.invocation.store, report)
             if page and page in self.shown.values():
-                self.shown[run.id] = page
-            elif page and self.invocation.now >= run.arrived_at + SURELY_SHOWN_AFTER:
-                self.unread = run.origin != "worker" and not run.failure
-                confirm(self.invocation, self.agent, run, page.id)
+                self.shown[report.id] = page
+            elif page and self.invocation.now >= report.at + SURELY_SHOWN_AFTER:
+                self.unread = report.source == "page" and not report.failure
+                confirm(self.invocation, self.agent, report, page.id)
                 self.unread = False
-                self.reload()  # even if we changed nothing, since another function may have
-                if self.latest is None or self.latest.arrived_at < run.arrived_at:
+                self.reload()  # Another function may have changed it, even if we did not.
+                if self.latest is None or self.latest.arrived_at < report.at:
                     self.ask_notion()
 
     def reload(self) -> None:
-        stored = self.invocation.store.get(StoredRunSummary.at(self.agent.id))
-        self.summary = stored.summary if stored else AgentRunSummary()
+        self.summary = read_summary(self.invocation, self.agent)
 
     def _take(self, rows: list[Row], known: dict[str, KnownPage]) -> None:
         for row in rows:
             page = known.get(row.page.id)
             self.shown[(page.delivery_id if page else None) or row.page.id] = row.page
         since = minute_of(min(self.since, self._latest_at(rows))) if rows else self.since
-        relied_on = {run.id for run in self.summary.proofs}
+        relied_on = {each.id for each in pages_relied_on(self.agent, self.summary)}
         unread = [
             row
             for row in rows
@@ -144,11 +145,11 @@ class _Search:
         if unread:
             self.reload()
 
-    def _unconfirmed(self, asked: set[str]) -> Run | None:
-        proofs = proofs_of(self.agent, self.summary)
-        in_reach = (run for run in proofs if not self.reached or run.arrived_at > self.reached)
-        runs = filter(None, (self.latest, *in_reach))
-        return next((r for r in runs if r.id not in self.shown and r.id not in asked), None)
+    def _unconfirmed(self, asked: set[str]) -> Report | None:
+        pages = pages_relied_on(self.agent, self.summary)
+        in_reach = (each for each in pages if not self.reached or each.at > self.reached)
+        reports = filter(None, (self.latest.main if self.latest else None, *in_reach))
+        return next((r for r in reports if r.id not in self.shown and r.id not in asked), None)
 
     def _is_its_digest(self, row: Row) -> bool:
         author = self.invocation.fleet.author_of(row.title, self.agent.database)
@@ -158,6 +159,6 @@ class _Search:
         return minute_of(self.latest.arrived_at) if self.latest else rows[0].created_at
 
 
-def _recorded_page(store: Store, run: Run) -> PageRef | None:
-    record = store.get(DeliveryRecord.at(run.delivery_id)) if run.delivery_id else None
-    return record.page if record else run.page
+def _recorded_page(store: Store, report: Report) -> PageRef | None:
+    record = store.get(DeliveryRecord.at(report.delivery_id)) if report.delivery_id else None
+    return record.page if record else report.page

@@ -29,18 +29,18 @@ class Upstream(Output):
 
     @classmethod
     def of(cls, agent_name: str, verdict: Verdict, fleet: Fleet) -> Self:
-        run = verdict.run
-        page = run.page if run else None
+        run, page = verdict.run, verdict.page
+        main = run.main if run else None
         return cls(
             found=run is not None,
             agent_name=agent_name,
             status=verdict.status,
-            status_type=run.status_type if run else None,
-            run_time=show_time(run.run_time, fleet.tz) if run and run.run_time else None,
+            status_type=main.status_type if main else None,
+            run_time=show_time(main.run_time, fleet.tz) if main and main.run_time else None,
             run_time_age_hours=None if verdict.age_hours is None else round(verdict.age_hours, 1),
             is_stale=verdict.status == "stale",
             is_heartbeat=run is not None and run.is_heartbeat,
-            is_error_titled=run is not None and is_error_titled(run.title),
+            is_error_titled=run is not None and any(is_error_titled(r.title) for r in run.reports),
             page_url=page.url if page else None,
             page_id=page.id if page else None,
             degraded=verdict.doubt is not None,

@@ -12,12 +12,13 @@ from notion_fleet.monitor.runs.rules.problems import Problem, ProblemKind
 from notion_fleet.monitor.runs.rules.runs import Run
 from notion_fleet.monitor.runs.rules.status import StatusValue
 from notion_fleet.monitor.runs.rules.summary import AgentRunSummary
+from notion_fleet.notion.content import PageRef
 
 UpstreamStatus = Literal[StatusValue, "not_found", "stale", "unknown"]
 
 CURRENT = "Data is current"
 
-_MEANS: dict[ProblemKind, tuple[UpstreamStatus | None, str]] = {  # worst first
+_MEANS: dict[ProblemKind, tuple[UpstreamStatus | None, str]] = {  # The worst is first.
     "failed": ("failed", "incomplete"),
     "partial": ("partial", "incomplete"),
     "missing": ("stale", "out of date"),
@@ -28,9 +29,10 @@ _MEANS: dict[ProblemKind, tuple[UpstreamStatus | None, str]] = {  # worst first
 @dataclass(frozen=True)
 class Verdict:
     status: UpstreamStatus
-    doubt: str | None  # a clause for the notice; none if the data can be trusted
+    doubt: str | None  # This is a clause for the notice, or none if the data can be trusted.
     run: Run | None = None
     age_hours: float | None = None
+    page: PageRef | None = None  # This is the run's, if Notion has it yet.
 
 
 def notice(doubts: Sequence[str | None]) -> str:
@@ -51,7 +53,7 @@ class Question:
 
     @property
     def age_limit(self) -> float | None:
-        if self.max_age_hours is None and not (self.by_cycle and self.agent.schedule):
+        if self.max_age_hours is None and not (self.by_cycle and self.agent.is_scheduled):
             return self.agent.max_age_hours or self.fleet.limits.max_age_hours
         return self.max_age_hours
 

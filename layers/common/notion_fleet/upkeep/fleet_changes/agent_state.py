@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from notion_fleet.fleet.keys import ApiKey
 from notion_fleet.fleet.model import Agent, Fleet
-from notion_fleet.monitor.runs.overview import overview, read_summaries, store_incidents
+from notion_fleet.monitor.runs.overview import overview, store_incidents
 from notion_fleet.monitor.runs.records import HealthCheckState
+from notion_fleet.monitor.runs.summaries import read_summaries
 from notion_fleet.runtime import Invocation
 
 

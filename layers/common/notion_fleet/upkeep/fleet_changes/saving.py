@@ -1,13 +1,17 @@
 """The one way in which the stored fleet is replaced."""
 
 from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import Self
 
+from notion_fleet.base.times import HISTORY
 from notion_fleet.fleet.file import carry_identities, default_fleet_text, parse_fleet
 from notion_fleet.fleet.model import Fleet
-from notion_fleet.fleet.records import AppliedFleet
+from notion_fleet.fleet.records import AppliedFleet, RetiredAgent
 from notion_fleet.runtime import Invocation, fleet_of
 from notion_fleet.upkeep.fleet_changes.agent_state import before_change
+
+_RETIRED_KEPT = 1000
 
 
 @dataclass(frozen=True)
@@ -40,5 +44,24 @@ class StoredFleet:
     def replace_with(self, invocation: Invocation, record: AppliedFleet) -> None:
         """Raises Conflict if the fleet has changed since it was read."""
         before_change(replace(invocation, fleet=self.fleet), fleet_of(record))
+        record.retired = self._retired_by(record, invocation.now)
         invocation.store.commit(record)
         invocation.runtime.expire_fleet()
+
+    def _retired_by(self, record: AppliedFleet, now: datetime) -> tuple[RetiredAgent, ...]:
+        """Those that it removes, and those removed earlier whose history is still kept."""
+        if self.record is None:  # Nobody chose the default fleet's agents.
+            return ()
+        retired = [each for each in self.record.retired if now - each.retired_at < HISTORY]
+        retired += [
+            RetiredAgent(
+                id=agent.id,
+                name=agent.name,
+                database=agent.database,
+                credits_per_run=agent.credits_per_run,
+                retired_at=now,
+            )
+            for agent in self.fleet.agents
+        ]
+        staying = {identity.id for identity in record.identities.values()}
+        return tuple(each for each in retired if each.id not in staying)[-_RETIRED_KEPT:]

@@ -16,9 +16,10 @@ from notion_fleet.fleet.model import Agent
 from notion_fleet.fleet.records import AppliedFleet
 from notion_fleet.fleet.schedule import Recurrence, Schedule
 from notion_fleet.monitor.runs.long_runs import UnfinishedRun
-from notion_fleet.monitor.runs.records import HealthCheckState, StoredRunSummary
-from notion_fleet.monitor.runs.rules.summary import AgentRunSummary
+from notion_fleet.monitor.runs.records import HealthCheckState
+from notion_fleet.monitor.runs.rules.future_times import CLOCK_SLACK
 from notion_fleet.monitor.runs.rules.tracking import Tracker
+from notion_fleet.monitor.runs.summaries import read_summary
 from notion_fleet.runtime import Invocation
 from notion_fleet.upkeep.jobs.handed_work import handed_work
 from notion_fleet.upkeep.jobs.records import Dispatched
@@ -102,8 +103,7 @@ def _restart(invocation: Invocation, unfinished: UnfinishedRun) -> None:
 
 
 def _is_suspended(invocation: Invocation, agent: Agent) -> bool:
-    stored = invocation.store.get(StoredRunSummary.at(agent.id))
-    summary = stored.summary if stored else AgentRunSummary()
+    summary = read_summary(invocation, agent)
     return Tracker(invocation.fleet, agent).is_suspended(summary, invocation.now)
 
 
@@ -116,10 +116,14 @@ def _jobs(invocation: Invocation) -> Iterator[_Job]:
     for agent in fleet.agents:
         if agent.worker and agent.run_on_schedule:
             body = agent.scheduled_request()
-            yield _Job(f"agent#{agent.id}", agent.worker, body, fleet.schedule_of(agent), agent)
+            last = read_summary(invocation, agent).latest_scheduled if agent.every else None
+            schedule = fleet.schedule_of(agent, last.arrived_at if last else None)
+            yield _Job(f"agent#{agent.id}", agent.worker, body, schedule, agent)
 
 
 def _is_owed(invocation: Invocation, job: _Job, slot: datetime, last: Dispatched | None) -> bool:
+    if last and last.started_at > invocation.now + CLOCK_SLACK:
+        last = None  # A wrong clock stored it.
     if last and last.slot >= slot and not last.is_accepted:
         if invocation.now < last.started_at + _CLAIM:
             return False
@@ -130,9 +134,8 @@ def _is_owed(invocation: Invocation, job: _Job, slot: datetime, last: Dispatched
         is_too_soon = invocation.now < last.started_at + _RETRY_AFTER
         if is_too_soon or last.attempts >= _ATTEMPTS:
             return False
-    stored = invocation.store.get(StoredRunSummary.at(job.agent.id))
     tracker = Tracker(invocation.fleet, job.agent)
-    summary = tracker.at(stored.summary if stored else AgentRunSummary(), invocation.now)
+    summary = tracker.at(read_summary(invocation, job.agent), invocation.now)
     if any(tracker.is_suspended(summary, at) for at in (slot, invocation.now)):
         return False
     latest = summary.latest_scheduled

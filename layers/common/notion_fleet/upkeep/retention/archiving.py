@@ -11,8 +11,8 @@ from datetime import datetime, timedelta
 from notion_fleet.base.store.table import Conflict
 from notion_fleet.base.times import minute_of
 from notion_fleet.fleet.model import Agent
-from notion_fleet.monitor.runs.overview import with_pages
-from notion_fleet.monitor.runs.records import StoredRunSummary
+from notion_fleet.monitor.runs.history import pages_by_run
+from notion_fleet.monitor.runs.summaries import read_summary
 from notion_fleet.notion.database import Database
 from notion_fleet.notion.errors import NotionBlocked, NotionError, NotionRefused
 from notion_fleet.notion.layouts import DigestDatabase
@@ -91,11 +91,9 @@ class Retention:
         digests = (
             r for r in rows if self.invocation.fleet.author_of(r.title, agent.database) == agent
         )
-        stored = self.invocation.store.get(StoredRunSummary.at(agent.id))
-        run = stored.summary.latest if stored else None
-        page = with_pages(self.invocation.store, [run])[run.id].page if run else None
-        proofs = {proof.id for proof in stored.summary.proofs} if stored else set()
-        return next((row.created_at for row in digests), None), proofs | {page.id if page else ""}
+        summary = read_summary(self.invocation, agent)
+        pages = pages_by_run(self.invocation.store, [summary.latest, *summary.page_runs])
+        return next((row.created_at for row in digests), None), {p.id for p in pages.values()}
 
     def _archive(self, database: Database, row: Row) -> None:
         try:

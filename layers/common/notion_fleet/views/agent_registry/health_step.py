@@ -4,13 +4,14 @@ New rows go through the outbox. A change to a row is sent directly, since the ne
 works it out again, and a queued one would only be out of date.
 """
 
+from collections.abc import Mapping
 from contextlib import suppress
 from datetime import datetime
 from functools import cache
 
 from notion_fleet.base.store.table import Conflict
 from notion_fleet.base.text import fingerprint, fold
-from notion_fleet.monitor.runs.overview import with_pages
+from notion_fleet.monitor.runs.history import pages_by_run
 from notion_fleet.monitor.runs.rules.health import Health
 from notion_fleet.monitor.steps import HealthCheck, Phase, Step
 from notion_fleet.notion.columns import TITLE
@@ -24,6 +25,7 @@ from notion_fleet.views.agent_registry.paused_box import PAUSED, obey_boxes
 from notion_fleet.views.agent_registry.records import RegistryRow
 
 _SECONDS = 45
+_RETIRED = "retired"
 
 
 def run(check: HealthCheck) -> None:
@@ -35,11 +37,13 @@ def run(check: HealthCheck) -> None:
 def _update_rows(check: HealthCheck, invocation: Invocation) -> None:
     """A row that Notion refuses holds up no other, and is raised at the end."""
     database = invocation.notion.database("agent_registry")
-    rows = _stored_rows(invocation, database.configured_id)
+    stored = {row.agent_id: row for row in invocation.store.query(RegistryRow.all())}
+    _mark_retired(invocation, database, stored)
+    rows = _own_rows(invocation, stored, database.configured_id)
     if has_box := database.has_checkbox(PAUSED):
         obey_boxes(check, database, rows)
     healths = check.seen.healths
-    latest = with_pages(invocation.store, [h.summary.latest for h in healths if h.summary.latest])
+    pages = pages_by_run(invocation.store, (health.summary.latest for health in healths))
 
     @cache
     def already_there() -> dict[str, str]:
@@ -48,7 +52,7 @@ def _update_rows(check: HealthCheck, invocation: Invocation) -> None:
     refusal = None
     for health in healths:
         agent, run = health.agent, health.summary.latest
-        page = latest[run.id].page if run else None
+        page = pages.get(run.id) if run else None
         cells = _cells(invocation, health, page.url if page else None)
         shown = fingerprint(agent.name, cells)
         row = rows[agent.id]
@@ -80,9 +84,22 @@ def _update_rows(check: HealthCheck, invocation: Invocation) -> None:
         raise refusal
 
 
-def _stored_rows(invocation: Invocation, database_id: str) -> dict[str, RegistryRow]:
+def _mark_retired(
+    invocation: Invocation, database: Database, stored: Mapping[str, RegistryRow]
+) -> None:
+    for row in stored.values():
+        is_here = row.page_id and row.database_id == database.configured_id
+        if is_here and row.shown != _RETIRED and not invocation.fleet.by_id(row.agent_id):
+            cells: Cells = {"state": _RETIRED, "next_due": None, "blocked_by": ""}
+            with suppress(Conflict, NotionRefused):  # Its row matters less than the others.
+                _change(invocation, database, row, cells, _RETIRED)
+                invocation.store.commit(row)
+
+
+def _own_rows(
+    invocation: Invocation, stored: Mapping[str, RegistryRow], database_id: str
+) -> dict[str, RegistryRow]:
     """One for each agent. What is known of another database's rows does not count."""
-    stored = {row.agent_id: row for row in invocation.store.query(RegistryRow.all())}
     rows = {
         a.id: stored.get(a.id) or RegistryRow(agent_id=a.id, database_id="")
         for a in invocation.fleet.agents

@@ -2,21 +2,16 @@
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
-from itertools import pairwise
 
 from notion_fleet import wiring
 from notion_fleet.base.store.table import Store
 from notion_fleet.base.text import fingerprint
 from notion_fleet.fleet.model import Agent
 from notion_fleet.intake.pages.recent_pages import ingest_recent
-from notion_fleet.monitor.runs.overview import (
-    missed_slots,
-    newest_runs,
-    overview,
-    own_problems,
-    with_pages,
-)
+from notion_fleet.monitor.runs.history import missed_slots, newest_runs, pages_by_run
+from notion_fleet.monitor.runs.overview import overview, own_problems
 from notion_fleet.monitor.runs.records import HealthCheckState
+from notion_fleet.monitor.runs.rules.future_times import CLOCK_SLACK
 from notion_fleet.monitor.runs.rules.health import Health
 from notion_fleet.monitor.runs.rules.problems import Incident, grouped
 from notion_fleet.monitor.runs.rules.runs import Run
@@ -38,7 +33,7 @@ _RUNS_REMEMBERED = 10_000
 
 def coverage_so_far(invocation: Invocation, last: LastBriefing | None) -> Coverage:
     record = invocation.store.get(DeliveryRecord.at(last.delivery_id)) if last else None
-    if last is None:
+    if last is None or last.coverage.until > invocation.now + CLOCK_SLACK:
         return Coverage(
             until=invocation.now - _FIRST_PERIOD, look_from=invocation.now - _FIRST_PERIOD
         )
@@ -57,11 +52,10 @@ def gather(invocation: Invocation, author: Agent, before: Coverage) -> tuple[Bri
         runs = newest_runs(store, health, before.look_from, _RUNS_OF_AN_AGENT)
         in_reach.extend(runs)
         new = [run for run in reversed(runs) if _mark(run) not in covered]
-        linked = with_pages(store, [r for r in new if r.failure or r.flagged or r.review_count])
-        closed = [*_closed_failures(health, new), *_closed_silences(store, health, before.until)]
-        has_more = len(new) == _RUNS_OF_AN_AGENT
-        runs, said = [linked.get(run.id, run) for run in new], before.said.get(health.agent.id, {})
-        return AgentNews(health, runs, grouped(closed), has_more, said)
+        pages = pages_by_run(store, (r for r in new if r.failure or r.flagged or r.review_count))
+        closed = [*_closed_failures(health, new), *_closed_misses(store, health, before.until, now)]
+        has_more, said = len(new) == _RUNS_OF_AN_AGENT, before.said.get(health.agent.id, {})
+        return AgentNews(health, new, pages, grouped(closed), has_more, said)
 
     agents = [news(health) for health in seen.healths if health.agent.id != author.id]
     gaps = [
@@ -101,28 +95,23 @@ def _coverage(runs: list[Run], look_from: datetime, now: datetime) -> Coverage:
 
 def _closed_failures(health: Health, new: list[Run]) -> Iterator[Incident]:
     """From the runs, which a briefing covers once, whenever they came to light."""
-    echoes = {b.id for a, b in pairwise(new) if b.concludes(a) and b.failure == a.failure}
-    for run in new:
-        if run.failure and run.id not in echoes:
-            incident = Incident.of_run(run, run.failure, is_second_part=False)
-            if not any(
-                p.last.group == incident.group and p.since <= incident.at for p in health.problems
-            ):
-                yield incident
+    for result in (each for run in new for each in run.results() if each.outcome != "success"):
+        incident = Incident.of_result(result)
+        problems = (each for each in health.problems if each.last.group == incident.group)
+        if not any(each.since <= incident.at for each in problems):
+            yield incident
 
 
-def _closed_silences(store: Store, health: Health, since: datetime) -> list[Incident]:
-    closed = [
+def _closed_misses(store: Store, health: Health, since: datetime, now: datetime) -> list[Incident]:
+    misses = [
         each
         for each in health.summary.incidents
-        if each.is_silence and each.closed_by and each.known_at > since and not each.is_history
+        if each.slot and each.closed_by and each.known_at > since and not each.is_history
     ]
-    misses = [each for each in closed if each.kind == "missing"]
-    if len(misses) > 1:  # the summary keeps only the last few
-        slots = missed_slots(store, health, since, _RUNS_OF_AN_AGENT)
-        earlier = sum(at < misses[0].at for at in slots)
-        closed[closed.index(misses[0])] = misses[0].but(times=1 + earlier)
-    return closed
+    if len(misses) > 1:  # The summary keeps only the last few.
+        slots = missed_slots(store, health, since, now, _RUNS_OF_AN_AGENT)
+        misses[0] = misses[0].but(times=1 + sum(at < misses[0].at for at in slots))
+    return misses
 
 
 def _mark(run: Run) -> str:

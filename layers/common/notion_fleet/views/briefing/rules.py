@@ -12,9 +12,9 @@ from notion_fleet.base.times import day_of, show_short
 from notion_fleet.fleet.model import Fleet
 from notion_fleet.monitor.runs.rules.health import Health, describe_closed, what_is_wrong
 from notion_fleet.monitor.runs.rules.problems import Problem
-from notion_fleet.monitor.runs.rules.runs import Run, separate_runs
+from notion_fleet.monitor.runs.rules.runs import Run
 from notion_fleet.monitor.runs.rules.status import StatusValue
-from notion_fleet.notion.content import Block, Span, bullet, heading, linked, paragraph
+from notion_fleet.notion.content import Block, PageRef, Span, bullet, heading, linked, paragraph
 from notion_fleet.reviews.rules.items import ReviewItem
 from notion_fleet.reviews.rules.resurfacing import age_days, needs_manual_review, resurfaces
 
@@ -45,8 +45,9 @@ class _Room:
 @dataclass(frozen=True)
 class AgentNews:
     health: Health
-    runs: Sequence[Run]  # those that no briefing has covered, with their pages
-    closed: Sequence[Problem]  # what went wrong in the period, and is over
+    runs: Sequence[Run]  # No briefing has covered these.
+    pages: Mapping[str, PageRef]  # These are by the id of their run.
+    closed: Sequence[Problem]  # These went wrong in the period, and are over.
     has_more_runs: bool = False
     said: Said = field(default_factory=dict)
 
@@ -64,7 +65,8 @@ class AgentNews:
         return self.rank <= _FLAGGED and not is_new
 
     def has_said(self, flag: str, run: Run) -> bool:
-        return _mark(flag) in self.said and flag not in run.flagged[: run.urgent_count]
+        urgent = [flag for each in run.reports for flag in each.flagged[: each.urgent_count]]
+        return _mark(flag) in self.said and flag not in urgent
 
     @property
     def rank(self) -> int:
@@ -154,11 +156,17 @@ def briefing_blocks(briefing: Briefing, fleet: Fleet) -> Iterator[Block]:
 def _agent(news: AgentNews, fleet: Fleet, now: datetime, room: _Room) -> Iterator[Block]:
     agent = news.health.agent
     notable = [run for run in news.runs if run.failure or run.flagged_count or run.review_count]
-    with_page = [run for run in notable if run.page]
-    links = [part for run in with_page[-_NAMED:] for part in (" · ", _digest_link(run, fleet))]
+    with_page = [run for run in notable if run.id in news.pages]
+    links = [
+        part for run in with_page[-_NAMED:] for part in (" · ", _digest_link(news, run, fleet))
+    ]
     if earlier := len(with_page[:-_NAMED]):
         links.append(f" · and {counted(earlier, 'earlier digest')}")
     yield paragraph(f"{_MARKS[news.rank]} {agent.name} — {_facts(news, fleet, now)}", *links)
+    blamed = [run.blamed for run in _work_runs(news, fleet) if run.blamed and run.blamed.reason]
+    # A job's output is not for the other agents, which can read this page.
+    if blamed and blamed[-1].source not in ("ping", "trace"):
+        yield bullet(f"Reason: {blamed[-1].reason}")
     yield from _flags(news, fleet, room)
 
 
@@ -190,7 +198,7 @@ def _flags(news: AgentNews, fleet: Fleet, room: _Room) -> Iterator[Block]:
     if left_out := sum(run.flagged_count for run in runs) - told:
         last = next(run for run in reversed(runs) if run.flagged_count)
         where = " and those before it" if len(runs) > 1 else ""
-        yield bullet(f"… and {left_out:,} more in ", _digest_link(last, fleet), where)
+        yield bullet(f"… and {left_out:,} more in ", _digest_link(news, last, fleet), where)
 
 
 def _facts(news: AgentNews, fleet: Fleet, now: datetime) -> str:
@@ -208,15 +216,16 @@ def _facts(news: AgentNews, fleet: Fleet, now: datetime) -> str:
         facts.append(counted(earlier, "earlier problem"))
     if runs:
         facts.append(", ".join(_counts(runs)) + ("; earlier runs left out" * news.has_more_runs))
-    if news.rank == _CLEAN and runs[-1] in _work_runs(news, fleet) and runs[-1].summary:
-        facts[-1] += f": {runs[-1].summary}"
+    last = runs[-1].main if runs and runs[-1] in _work_runs(news, fleet) else None
+    if news.rank == _CLEAN and last and last.summary and last.source != "ping":
+        facts[-1] += f": {last.summary}" if len(runs) == 1 else f". The last: {last.summary}"
     if health.blocked_by and news.rank <= _PARTIAL:
         facts.append(f"blocked by {', '.join(health.blocked_by)}")
     return "; ".join(facts)
 
 
 def _counts(runs: Sequence[Run]) -> Iterator[str]:
-    yield counted(len(separate_runs(runs)), "run")
+    yield counted(len(runs), "run")
     if all(run.is_heartbeat for run in runs):
         yield "nothing to report"
     if tasks := sum(run.tasks_created for run in runs):
@@ -225,13 +234,13 @@ def _counts(runs: Sequence[Run]) -> Iterator[str]:
         yield counted(flagged, "flagged item")
     if to_review := sum(run.review_count for run in runs):
         yield f"{counted(to_review, 'item')} for review"
-    if escalations := sum(run.escalation_count for run in runs):
+    if escalations := sum(each.escalation_count for run in runs for each in run.reports):
         yield counted(escalations, "hand-off")
 
 
-def _digest_link(run: Run, fleet: Fleet) -> Span:
+def _digest_link(news: AgentNews, run: Run, fleet: Fleet) -> Span:
     label = f"{run.arrived_at.astimezone(fleet.tz):%a %H:%M} digest"
-    return linked(label, run.page.url if run.page else None)
+    return linked(label, news.pages[run.id].url if run.id in news.pages else None)
 
 
 def _reviews(

@@ -8,7 +8,8 @@ from notion_fleet.extras.audits.rules.evidence import Evidence
 from notion_fleet.extras.audits.rules.repos import ITEMS, updated_at
 from notion_fleet.extras.audits.settings import EvidenceSettings
 from notion_fleet.fleet.model import Agent, Fleet
-from notion_fleet.monitor.runs.rules.runs import Failure, Run
+from notion_fleet.monitor.runs.rules.reports import Failure
+from notion_fleet.monitor.runs.rules.runs import Run
 from notion_fleet.teamwork.upstream.rules import Question, Verdict, judge
 
 WORKER_NAME, SYNC_WORKER = "audit-github-items", "sync-github"

@@ -11,7 +11,7 @@ from pydantic import JsonValue
 from notion_fleet.base.text import clip, counted, one_line
 from notion_fleet.extras.audits.rules.evidence import Evidence, Need, Source
 from notion_fleet.fleet.model import Agent
-from notion_fleet.monitor.runs.rules.runs import Failure
+from notion_fleet.monitor.runs.rules.reports import Failure
 from notion_fleet.monitor.runs.rules.status import StatusType, StatusValue
 from notion_fleet.notion.content import Block
 from notion_fleet.notion.layouts import DatabaseName

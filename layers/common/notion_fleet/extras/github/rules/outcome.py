@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from notion_fleet.base.text import clip, counted, one_line
 from notion_fleet.extras.audits.rules.report import Finding, Made, Report
 from notion_fleet.extras.github.rules.items import Item
-from notion_fleet.monitor.runs.rules.runs import Failure
+from notion_fleet.monitor.runs.rules.reports import Failure
 
 Action = Literal["create_row", "adopt_row", "update_row", "mark_gone"]
 

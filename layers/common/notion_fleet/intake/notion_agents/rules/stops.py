@@ -2,14 +2,15 @@
 
 from datetime import datetime
 
+from notion_fleet.base.text import clip
 from notion_fleet.intake.notion_agents.rules.models import NotionAgent, Session
-from notion_fleet.monitor.runs.rules.runs import in_a_line
-from notion_fleet.monitor.runs.rules.stops import Stop
+from notion_fleet.monitor.runs.rules.problems import PAUSED_IN_NOTION, Incident
+from notion_fleet.monitor.runs.rules.reports import Report, in_a_line
+from notion_fleet.monitor.runs.rules.usage import Usage
 
 GOING = ("queued", "in_progress", "requires_action")
 OVER = ("completed", "failed", "canceled", "terminated")
 DISABLED_BY_API = "disabled_from_api"
-PAUSE = "Notion's pause"
 
 _PAUSE_REASONS = {
     "run_limit": "it reached its limit of runs",
@@ -23,29 +24,48 @@ _PAUSE_REASONS = {
 }
 
 
-def stop_of_session(session: Session, *, is_personal: bool) -> Stop | None:
+def report_of(session: Session, *, is_personal: bool) -> Report:
+    """A completed session may not have done its work, so only a stop is a verdict."""
+    cause = _why_stopped(session, is_personal=is_personal)
+    return Report(
+        id=session.id,
+        source="meter",
+        at=session.updated_at,
+        began_at=session.created_at,
+        has_verdict=cause is not None,
+        status="failed" if cause else None,
+        title="Stopped in Notion" if cause else "",
+        cause=cause,
+        meter_status=clip(session.status, 50),
+        usage=None if session.credits is None else Usage(credits=session.credits),
+    )
+
+
+def pause_of(agent: NotionAgent, now: datetime) -> Incident | None:
+    reason = agent.pause_reason
+    if agent.status == "deleted":
+        cause = "it is deleted in Notion"
+    elif agent.status == "disabled" or (agent.status == "active" and reason):
+        code = in_a_line(reason or "")
+        why = f"{_PAUSE_REASONS[code]}, {code}" if code in _PAUSE_REASONS else code
+        cause = "Notion paused it" + (f" ({why})" if why else "")
+    else:
+        return None
+    return Incident(
+        kind="failed", at=now, known_at=now, ran_at=now, topic=PAUSED_IN_NOTION, cause=cause
+    )
+
+
+def _why_stopped(session: Session, *, is_personal: bool) -> str | None:
     """Notion's messages can echo content, so a personal agent's problem has only the code."""
     if session.status == "requires_action":
-        source, what = "Notion's approval", "stopped to wait for approval in Notion"
+        what = "stopped to wait for approval in Notion"
         said = [] if is_personal else [each.title for each in session.required_actions]
     elif session.status in ("failed", "terminated"):
-        source, error = "Notion's run", session.error
         what = "failed in Notion" if session.status == "failed" else "was terminated by Notion"
+        error = session.error
         said = [error.code, *([] if is_personal else [error.message])] if error else []
     else:
         return None
     detail = in_a_line(": ".join(filter(None, said)))
-    return Stop(
-        source, session.created_at, session.updated_at, what + (f" ({detail})" if detail else "")
-    )
-
-
-def stop_of_agent(agent: NotionAgent, now: datetime) -> Stop | None:
-    reason = agent.pause_reason
-    if agent.status == "deleted":
-        return Stop(PAUSE, None, now, "it is deleted in Notion")
-    if agent.status != "disabled" and not (agent.status == "active" and reason):
-        return None
-    code = in_a_line(reason or "")
-    why = f"{_PAUSE_REASONS[code]}, {code}" if code in _PAUSE_REASONS else code
-    return Stop(PAUSE, None, now, "Notion paused it" + (f" ({why})" if why else ""))
+    return what + (f" ({detail})" if detail else "")

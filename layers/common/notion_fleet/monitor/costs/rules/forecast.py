@@ -1,85 +1,96 @@
 """What a month of runs costs."""
 
-from bisect import bisect_left
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
-from functools import cached_property
 from statistics import mean
 from typing import Literal
 
-from notion_fleet.fleet.model import Agent, Fleet
-from notion_fleet.monitor.costs.rules.spending import (
-    Spend,
-    estimate_of,
-    month_bounds,
-    total_dollars,
-)
-from notion_fleet.monitor.costs.settings import CreditSettings
+from notion_fleet.fleet.model import Agent
+from notion_fleet.monitor.costs.rules.months import month_bounds
+from notion_fleet.monitor.runs.rules.rates import Rates
+from notion_fleet.monitor.runs.rules.summary import AgentRunSummary
+from notion_fleet.monitor.runs.rules.totals import Totals
+from notion_fleet.monitor.runs.rules.tracking import Tracker
+from notion_fleet.monitor.runs.settings import CreditSettings
 
 Basis = Literal["measured", "estimate", "mixed"]
 
-_MARGIN = timedelta(days=1)
+_INSTANT = timedelta(microseconds=1)
 
 
 @dataclass(frozen=True)
 class AgentForecast:
-    agent: Agent
-    settings: CreditSettings
-    scheduled_runs: int
-    unscheduled_runs: int
-    spends: Sequence[Spend]  # of that month
-    measured_earlier: Sequence[Spend]
+    """What was spent, and what the slots that are still ahead will add."""
 
-    @cached_property
-    def measured(self) -> list[Spend]:
-        return [each for each in self.spends if each.cost.is_measured]
+    rates: Rates
+    totals: Totals
+    scheduled_runs: int
+    runs_ahead: int
+    recent_dollars: Sequence[float]  # These are of its last measured runs, in whatever month.
+
+    @property
+    def agent(self) -> Agent:
+        return self.rates.agent
+
+    @property
+    def unscheduled_runs(self) -> int:
+        return max(self.totals.runs - self.totals.slots_met, 0)
 
     @property
     def unpriced_runs(self) -> int:
-        return sum(each.cost.dollars is None for each in self.spends)
+        return self.rates.unpriced_runs(self.totals)
 
     @property
     def spent_dollars(self) -> float | None:
         """None if it has run, and no run has a price."""
-        is_unknown = self.spends and self.unpriced_runs == len(self.spends)
-        return None if is_unknown else total_dollars(self.spends)
+        is_unknown = self.totals.runs and self.unpriced_runs == self.totals.runs
+        return None if is_unknown else self.rates.spent(self.totals)
 
-    @cached_property
-    def credits_per_run(self) -> float | None:
-        if sample := self.measured or self.measured_earlier:
-            return self.settings.credits(mean(each.cost.dollars or 0 for each in sample))
-        return None if self.unpriced_runs else estimate_of(self.agent)
+    @property
+    def dollars_per_run(self) -> float | None:
+        totals = self.totals
+        if self.agent.run_on_schedule:  # A worker does those runs alone.
+            return 0.0
+        if totals.measured_runs:
+            return self.rates.dollars(totals.dollars, totals.credits) / totals.measured_runs
+        return mean(self.recent_dollars) if self.recent_dollars else self.rates.estimate
 
     @property
     def basis(self) -> Basis | None:
-        if self.measured or self.measured_earlier:
-            return "measured" if len(self.measured) == len(self.spends) else "mixed"
-        return None if self.credits_per_run is None else "estimate"
+        if self.totals.measured_runs or self.recent_dollars:
+            return "mixed" if self.totals.estimated_runs else "measured"
+        return None if self.dollars_per_run is None else "estimate"
 
     @property
-    def credits(self) -> float | None:
+    def dollars_ahead(self) -> float:
+        return self.runs_ahead * (self.dollars_per_run or 0)
+
+    @property
+    def dollars(self) -> float | None:
         """None if it runs, and has neither a measure nor an estimate."""
-        runs = self.scheduled_runs + self.unscheduled_runs
-        if self.credits_per_run is None:
-            return None if runs else 0
-        measured = self.settings.credits(total_dollars(self.measured))
-        return measured + max(runs - len(self.measured), 0) * self.credits_per_run
+        if self.dollars_per_run is None and (self.runs_ahead or self.unpriced_runs):
+            return None
+        return (self.spent_dollars or 0) + self.dollars_ahead
 
 
 @dataclass(frozen=True)
 class Forecast:
     agents: Sequence[AgentForecast]
     settings: CreditSettings
-    unread: Sequence[str] = ()  # the names of others, which have no known cost
 
     @property
-    def credits(self) -> float:
-        return sum(each.credits or 0 for each in self.agents)
+    def dollars(self) -> float:
+        return self.spent_dollars + self._dollars_ahead
 
     @property
-    def credits_with_margin(self) -> float:
-        return self.credits * (100 + self.settings.margin_percent) / 100
+    def dollars_with_margin(self) -> float:
+        """What is spent is known, so the margin is only on what is ahead."""
+        return self.dollars + self._dollars_ahead * self.settings.margin_percent / 100
+
+    @property
+    def _dollars_ahead(self) -> float:
+        return sum(each.dollars_ahead for each in self.agents)
 
     @property
     def spent_dollars(self) -> float:
@@ -87,7 +98,7 @@ class Forecast:
 
     @property
     def without_estimate(self) -> list[str]:
-        return [*(each.agent.name for each in self.agents if each.credits is None), *self.unread]
+        return [each.agent.name for each in self.agents if each.dollars is None]
 
     @property
     def budget_used(self) -> float | None:
@@ -106,29 +117,19 @@ class Forecast:
 
 
 def forecast_agent(
-    fleet: Fleet,
-    agent: Agent,
-    month: date,
-    spends: Sequence[Spend],
-    is_suspended: Callable[[datetime], bool],
+    tracker: Tracker, summary: AgentRunSummary, totals: Totals, month: date, now: datetime
 ) -> AgentForecast:
-    """`spends` are the month's, and perhaps some from before it."""
-    schedule, (start, end) = fleet.schedule_of(agent), month_bounds(month, fleet)
-    own = [each for each in spends if start <= each.at < end]
-    # Slots just outside the month can claim a run just inside it.
-    slots = [at for at in schedule.slots(start - _MARGIN, end + _MARGIN) if not is_suspended(at)]
-    runs = [each.at for each in own if not is_suspended(each.at)]
-
-    claimed = next_free = 0
-    for slot in slots:
-        index = bisect_left(runs, schedule.opens(slot), lo=next_free)
-        if index < len(runs) and runs[index] <= schedule.deadline(slot):
-            claimed, next_free = claimed + 1, index + 1
+    fleet, agent, summary = tracker.fleet, tracker.agent, tracker.at(summary, now)
+    rates, (start, end) = Rates.of(fleet, agent), month_bounds(month, fleet)
+    after, last = start - _INSTANT, end - _INSTANT
+    # A run that has started, or that came early for its slot, is among the spent.
+    coming = tracker.next_due_at(summary, now)
+    late = [slot for slot in summary.due if start <= slot.at < end and not summary.running]
+    ahead = tracker.slots.count(summary, max(after, coming - _INSTANT), last) if coming else 0
     return AgentForecast(
-        agent,
-        fleet.settings(CreditSettings),
-        scheduled_runs=sum(start <= slot < end for slot in slots),
-        unscheduled_runs=len(runs) - claimed,
-        spends=own,
-        measured_earlier=[each for each in spends if each.at < start and each.cost.is_measured],
+        rates,
+        totals,
+        scheduled_runs=tracker.slots.count(summary, after, last),
+        runs_ahead=ahead + len(late),
+        recent_dollars=[rates.dollars(r.dollars, r.credits) for r in summary.measured_runs],
     )

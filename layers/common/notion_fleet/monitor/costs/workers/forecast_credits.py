@@ -23,14 +23,17 @@ class Request(Input):
 
 class AgentCredits(Output):
     agent_name: str
-    scheduled_runs: int
+    scheduled_runs: int = Field(description="Its slots in the whole month.")
     unscheduled_runs: int = Field(description="Runs seen so far that belong to no slot.")
     runs_so_far: int
+    runs_ahead: int = Field(description="The slots that are still to come.")
     measured_runs: int
     unpriced_runs: int = Field(description="With no measure or estimate, so not in spent_dollars.")
     basis: Basis | None = Field(description="mixed if only some of its runs were measured.")
     credits_per_run: float | None = Field(description="The mean measure, or else the estimate.")
-    credits: float | None = Field(description="Null if it runs and has no measure or estimate.")
+    credits: float | None = Field(
+        description="Spent and ahead. Null if it runs with no measure or estimate."
+    )
     dollars: float | None = Field(description="The same in dollars, without the margin.")
     spent_dollars: float | None = Field(description="Null if it has run and no run has a price.")
     budget_dollars: float | None
@@ -42,7 +45,7 @@ class Reply(Answer):
     agents_without_estimate: list[str] = Field(description="They are in none of the totals.")
     credits: float
     credits_with_margin: float
-    dollars: float = Field(description="With the margin.")
+    dollars: float = Field(description="Spent, and ahead with the margin.")
     spent_credits: float
     spent_dollars: float
     budget_dollars: float | None
@@ -53,7 +56,7 @@ class Reply(Answer):
 def forecast_credits(request: Request, invocation: Invocation) -> Reply:
     """What the fleet's runs will cost in a month, and what they have cost so far."""
     month = _month(request.month, invocation)
-    forecast = forecast_month(invocation, month, with_costs_only=request.with_costs_only)
+    forecast = forecast_month(invocation, month)
     if unknown := forecast.without_estimate:
         invocation.warn(
             f"The totals leave out {', '.join(unknown)}: set credits_per_run in fleet.toml."
@@ -62,11 +65,11 @@ def forecast_credits(request: Request, invocation: Invocation) -> Reply:
     rate = forecast.settings
     return Reply(
         month=f"{month:%Y-%m}",
-        agents=[_agent(each) for each in forecast.agents],
+        agents=[_agent(e) for e in forecast.agents if _has_costs(e) or not request.with_costs_only],
         agents_without_estimate=unknown,
-        credits=round(forecast.credits, 2),
-        credits_with_margin=round(forecast.credits_with_margin, 2),
-        dollars=round(rate.dollars(forecast.credits_with_margin), 2),
+        credits=round(rate.credits(forecast.dollars), 2),
+        credits_with_margin=round(rate.credits(forecast.dollars_with_margin), 2),
+        dollars=round(forecast.dollars_with_margin, 2),
         spent_credits=round(rate.credits(forecast.spent_dollars), 2),
         spent_dollars=round(forecast.spent_dollars, 4),
         budget_dollars=forecast.settings.monthly_budget_dollars,
@@ -74,30 +77,39 @@ def forecast_credits(request: Request, invocation: Invocation) -> Reply:
     )
 
 
+def _has_costs(each: AgentForecast) -> bool:
+    agent, is_measured = each.agent, each.recent_dollars or each.totals.runs_by_unpriced_model
+    is_set = agent.credits_per_run or agent.monthly_budget_dollars or agent.notion_agent_id
+    return bool(is_set or is_measured or each.spent_dollars)
+
+
 def _agent(each: AgentForecast) -> AgentCredits:
+    rate, per_run = each.rates.settings, each.dollars_per_run
     return AgentCredits(
         agent_name=each.agent.name,
         scheduled_runs=each.scheduled_runs,
         unscheduled_runs=each.unscheduled_runs,
-        runs_so_far=len(each.spends),
-        measured_runs=len(each.measured),
+        runs_so_far=each.totals.runs,
+        runs_ahead=each.runs_ahead,
+        measured_runs=each.totals.measured_runs,
         unpriced_runs=each.unpriced_runs,
         basis=each.basis,
-        credits_per_run=each.credits_per_run and round(each.credits_per_run, 4),
-        credits=each.credits and round(each.credits, 2),
-        dollars=each.credits and round(each.settings.dollars(each.credits), 2),
+        credits_per_run=per_run and round(rate.credits(per_run), 4),
+        credits=each.dollars and round(rate.credits(each.dollars), 2),
+        dollars=each.dollars and round(each.dollars, 2),
         spent_dollars=each.spent_dollars,
         budget_dollars=each.agent.monthly_budget_dollars,
     )
 
 
 def _unpriced(each: AgentForecast) -> str | None:
-    models = [spend.unpriced_model for spend in each.spends if spend.unpriced_model]
+    models = each.totals.runs_by_unpriced_model
     if not models:
         return None
     return (
-        f"{each.agent.name} has {counted(len(models), 'run')} whose tokens are unpriced (model "
-        f"{quoted(models[-1])}). Send a known model with its tokens, or usage.dollars."
+        f"{each.agent.name} has {counted(sum(models.values()), 'run')} whose tokens are unpriced "
+        f"(model {quoted(max(models))}). Set its price under [prices] in fleet.toml, or send "
+        "usage.dollars."
     )
 
 

@@ -29,11 +29,11 @@ class Health:
     summary: AgentRunSummary
     state: State
     next_due_at: datetime | None = None
-    problems: Sequence[Problem] = ()  # the newest last; they stay open through a suspension
+    problems: Sequence[Problem] = ()  # The newest is last. They stay open through a suspension.
     is_acknowledged: bool = False
     blocked_by: tuple[str, ...] = ()
-    fault: str | None = None  # why it could not be judged
-    forced_pause: Pause | None = None  # one that the operator did not ask for, and so must know of
+    fault: str | None = None  # This says why it could not be judged.
+    forced_pause: Pause | None = None  # The operator did not ask for it, and so must be told.
 
     @property
     def problem_ids(self) -> tuple[str, ...]:
@@ -49,7 +49,7 @@ class Health:
     def failures(self) -> int:
         """Its failed and partial runs that no good run has followed."""
         times = [problem.times for problem in self.problems if not problem.last.is_silence]
-        return max(sum(times), 1) if times else 0
+        return sum(times)
 
     @property
     def is_healthy(self) -> bool:
@@ -62,7 +62,7 @@ def assess(tracker: Tracker, summary: AgentRunSummary, now: datetime) -> Health:
     state: State
     if tracker.is_suspended(summary, now):
         state = "suspended"
-    elif summary.start and summary.start.timed_out < len(summary.start.times):
+    elif summary.running:
         state = "running"
     elif problems:
         state = problems[-1].kind
@@ -115,7 +115,11 @@ def describe(problem: Problem, agent: Agent, fleet: Fleet, now: datetime) -> str
         last = f", and the last {cause}" if cause else ""
         return f"{runs}{work} {_PAST_TENSE[problem.kind]} since {since}{last}"
     if cause:
-        return f"its run of {when} {cause}" if problem.times else f"as of {when} {cause}"
+        return (
+            f"as of {when} {cause}"
+            if problem.last.is_about_the_agent
+            else f"its run of {when} {cause}"
+        )
     return {
         "failed": f"its run of {when}{work} failed",
         "partial": f"its run of {when}{work} was partial",

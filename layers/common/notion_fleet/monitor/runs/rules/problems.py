@@ -1,8 +1,7 @@
 """What opens a problem, and what closes it.
 
-An incident is one failed or partial run, missed slot or timeout. It belongs to a piece of work (a
-digest type, and perhaps one client) and stays open until a later good run of that work. The open
-incidents of one kind and one piece of work are a problem.
+An incident is one bad run or missed slot. It belongs to a piece of work, and stays open until a
+later good run of that work. The open incidents of one kind and one piece of work are a problem.
 """
 
 from collections import defaultdict
@@ -17,73 +16,72 @@ from notion_fleet.base.times import minute_of
 from notion_fleet.base.value import Value
 from notion_fleet.fleet.model import Agent
 from notion_fleet.fleet.schedule import Slot
-from notion_fleet.monitor.runs.rules.runs import ONE_RUN_WITHIN, Client, Failure, Run
+from notion_fleet.monitor.runs.rules.reports import Client, Failure
+from notion_fleet.monitor.runs.rules.runs import Result, RunKey
 
 ProblemKind = Literal[Failure, "missing", "timed_out"]
 
-_KEPT_OF_A_KIND = 6  # for one piece of work; older open ones are counted in the oldest
+PAUSED_IN_NOTION = "Notion's pause"
+
+_KEPT_OF_A_KIND = 6  # Older open incidents of the same work are merged into one.
 _KEPT_IN_ALL = 300
 
 
 class Incident(Value):
     kind: ProblemKind
-    digest_type: str | None  # none if any of the agent's will do
+    digest_type: str | None = None  # With none, a run of any of the agent's types closes it.
     client: Client | None = None
-    at: datetime  # the run, the slot or the start
-    known_at: datetime  # when it could first be known
-    ran_at: datetime  # a good run that ran before this is old news
-    run_id: str | None = None
+    at: datetime
+    known_at: datetime  # Only a run that ends after this can close it.
+    ran_at: datetime  # A good run with older data than this closes nothing.
+    started_at: datetime | None = None  # Nor does one that was started before this.
+    run: RunKey | None = None
     slot: Slot | None = None
-    awaits: Literal["audit", "digest"] | None = None  # the other part of its run
-    began_at: datetime | None = None  # of a run that an id pairs with its start
-    ping_id: str | None = None  # of the ping that ended its run; a later one is another run's
-    times: int = 1  # the runs that it stands for; none if its run's other part is counted
-    first_at: datetime | None = None  # of the earliest that it counts
-    is_history: bool = False  # from before we watched, so it raises no alert
-    closed_by: str | None = None  # a run's id
-    source: str | None = None  # of one that the agent's platform reported
-    cause: str | None = None  # and what it said
+    times: int = 1  # It stands for this many incidents, from `first_at` to `at`.
+    first_at: datetime | None = None
+    is_history: bool = False  # It is from before we watched, so it raises no alert.
+    closed_by: str | None = None  # This is a run's id.
+    topic: str | None = None  # It is about this, such as a pause in Notion, and not about a run.
+    cause: str | None = None
 
     @classmethod
-    def of_run(cls, run: Run, kind: Failure, *, is_second_part: bool) -> Self:
+    def of_result(cls, result: Result) -> Self:
+        assert result.outcome != "success"
         return cls(
-            kind=kind,
-            digest_type=run.digest_type,
-            client=run.client,
-            at=run.arrived_at,
-            known_at=run.arrival_order[0],
-            ran_at=run.ran_at,
-            run_id=run.id,
-            awaits=(None if is_second_part else "digest") if run.by_audit else "audit",
-            began_at=run.began_at if run.start_id and run.start else None,
-            ping_id=run.id if run.by_ping else None,
-            is_history=run.origin == "imported",
+            kind=result.outcome,
+            digest_type=result.work.digest_type,
+            client=result.work.client,
+            at=result.at,
+            known_at=result.known_at,
+            ran_at=result.ran_at,
+            started_at=result.began_at if result.has_start else None,
+            run=result.run,
+            is_history=result.is_history,
+            cause=result.cause,
         )
 
     @classmethod
     def of_slot(cls, slot: Slot) -> Self:
-        return cls(
-            kind="missing",
-            digest_type=slot.digest_type,
-            at=slot.at,
-            known_at=slot.deadline,
-            ran_at=slot.opens,
-            slot=slot,
-        )
+        times = {"at": slot.at, "known_at": slot.deadline, "ran_at": slot.opens}
+        return cls(kind="missing", digest_type=slot.digest_type, slot=slot, **times)
 
     @property
     def id(self) -> str:
         return _short_id(self.group, self.at.timestamp())
 
     @property
+    def since(self) -> datetime:
+        return self.first_at or self.at
+
+    @property
     def problem_id(self) -> str:
-        """Of a problem that begins with it."""
-        return _short_id("problem", self.group, (self.first_at or self.at).timestamp())
+        """The id of a problem that begins with this."""
+        return _short_id("problem", self.group, self.since.timestamp())
 
     @property
     def group(self) -> tuple[str, str, str]:
         client = self.client and (self.client.id or fold(self.client.name))
-        return self.kind, fold(self.digest_type or ""), client or self.source or ""
+        return self.kind, fold(self.digest_type or ""), client or self.topic or ""
 
     @property
     def client_name(self) -> str | None:
@@ -93,36 +91,35 @@ class Incident(Value):
     def is_silence(self) -> bool:
         return self.kind in ("missing", "timed_out")
 
-    def is_closed_by(self, run: Run, agent: Agent, last_start: datetime | None) -> bool:
-        if run.failure or not self.is_work_of(run, agent) or run.arrived_at <= self.known_at:
-            return False
-        if self.began_at and run.start_id and run.began_at < self.began_at:
-            return False  # runs may overlap, and this is the older one
-        return run.ran_at >= minute_of(self.ran_at) and not self.is_part_of(run, last_start)
+    @property
+    def is_about_the_agent(self) -> bool:
+        return self.topic == PAUSED_IN_NOTION
 
-    def is_work_of(self, run: Run, agent: Agent) -> bool:
-        if not is_of_type(run.digest_type, self.digest_type, agent):
-            return False
-        if self.run_id is None:  # nothing says what it was about but the schedule
-            return run.is_scheduled_work
-        if run.is_overview:
-            return self.client is None
-        return run.client is None or (self.client is not None and self.client.is_same(run.client))
+    def is_of(self, run_id: str) -> bool:
+        return self.run is not None and self.run.id == run_id
 
-    def is_part_of(self, run: Run, last_start: datetime | None) -> bool:
-        """Parts of one run take the worst status, so one cannot close the other's incident."""
-        is_restarted = last_start is not None and self.at < last_start <= run.arrived_at
-        is_soon = run.arrived_at - self.at <= ONE_RUN_WITHIN
-        if run.by_ping:
-            is_awaited = self.run_id is not None and self.ping_id in (None, run.id)
-        else:
-            is_awaited = self.awaits == ("audit" if run.by_audit else "digest")
-        return is_awaited and is_soon and not is_restarted
+    def is_closed_by(self, result: Result, agent: Agent) -> bool:
+        if result.outcome != "success":
+            return False
+        if self.kind == "timed_out" and result.was_overdue:  # A late end answers for itself alone.
+            return self.is_of(result.run.id)
+        is_older = self.started_at and result.has_start and result.began_at < self.started_at
+        is_later = result.known_at > self.known_at and result.ran_at >= minute_of(self.ran_at)
+        is_another = not self.is_of(result.run.id)
+        return is_later and is_another and not is_older and self.is_work_of(result, agent)
+
+    def is_work_of(self, result: Result, agent: Agent) -> bool:
+        work = result.work
+        if not is_of_type(work.digest_type, self.digest_type, agent):
+            return False
+        if self.is_silence or self.cause or self.run is None:
+            return work.is_scheduled  # Only the schedule says what this was about.
+        return work.covers(self.client)
 
 
 @dataclass(frozen=True)
 class Problem:
-    incidents: Sequence[Incident]  # oldest first
+    incidents: Sequence[Incident]  # The oldest is first.
 
     @property
     def id(self) -> str:
@@ -138,11 +135,30 @@ class Problem:
 
     @property
     def since(self) -> datetime:
-        return self.incidents[0].first_at or self.incidents[0].at
+        return self.incidents[0].since
 
     @property
     def times(self) -> int:
         return sum(each.times for each in self.incidents)
+
+
+def closing(incidents: Iterable[Incident], result: Result, agent: Agent) -> tuple[Incident, ...]:
+    """The incidents, with those closed that this result makes up for."""
+    return tuple(
+        each.but(closed_by=result.run.id)
+        if not each.closed_by and each.is_closed_by(result, agent)
+        else each
+        for each in incidents
+    )
+
+
+def forgetting(incidents: Iterable[Incident], run_id: str) -> tuple[Incident, ...]:
+    """The incidents as if that run had not happened."""
+    return tuple(
+        each.but(closed_by=None) if each.closed_by == run_id else each
+        for each in incidents
+        if not each.is_of(run_id) or each.times > 1
+    )
 
 
 def is_of_type(digest_type: str | None, wanted: str | None, agent: Agent) -> bool:
@@ -168,13 +184,13 @@ def bounded(incidents: Iterable[Incident]) -> tuple[Incident, ...]:
         kept += [*([_merged(still_open)] if still_open else []), *recent]
     kept.sort(key=lambda each: (each.closed_by is None, each.known_at))
     if excess := [each for each in kept[:-_KEPT_IN_ALL] if not each.closed_by]:
-        # Too many clients to name, so it takes a run for them all.
+        # There are too many clients to name, so it takes a run for them all to close these.
         merged = (_merged(p.incidents) for p in grouped(e.but(client=None) for e in excess))
         return (*merged, *kept[-_KEPT_IN_ALL:])
     return tuple(kept[-_KEPT_IN_ALL:])
 
 
-@lru_cache(maxsize=16_384)  # every health check asks for the same ones
+@lru_cache(maxsize=16_384)  # Every health check asks for the same ones.
 def _short_id(*parts: object) -> str:
     return fingerprint(*parts)[:8]
 

@@ -1,179 +1,254 @@
-"""One run of an agent."""
+"""One run of an agent: its start, its reports, and what they come to."""
 
-from collections.abc import Sequence
-from datetime import datetime, timedelta
-from typing import Literal
+from datetime import date, datetime
+from typing import Literal, NamedTuple, get_args
 
 from pydantic import Field
 
-from notion_fleet.base.text import clip, fold, one_line
 from notion_fleet.base.times import minute_of
 from notion_fleet.base.value import Value
-from notion_fleet.fleet.titles import is_error_titled
-from notion_fleet.monitor.runs.rules.status import StatusType, StatusValue, is_failure, severity
-from notion_fleet.monitor.runs.rules.usage import Usage
-from notion_fleet.notion.content import PageRef
+from notion_fleet.monitor.runs.rules.reports import Failure, Report, Source, Work
+from notion_fleet.monitor.runs.rules.status import StatusValue, severity
 from notion_fleet.notion.layouts import DigestDatabase
 
-Failure = Literal["partial", "failed"]
-Origin = Literal["worker", "typed", "imported"]
+Outcome = Literal["success", Failure, "timed_out"]
+Starter = Literal["agent", "ping", "trace", "worker"]  # "agent" is a call to start-agent-run.
+IdKind = Literal["rid", "session", "trace"]
 
-ONE_RUN_WITHIN = timedelta(hours=1)
-_FLAGS_KEPT = 20
-_FLAG_LENGTH = 300
-_LINE_LENGTH = 200
-_OF_THE_WORK = (
-    *("digest_type", "client", "is_scheduled_work", "is_overview"),
-    *("run_time", "states_day_only"),
-)
+_RANK = {source: rank for rank, source in enumerate(get_args(Source))}
+_REPORTS_KEPT = 200
 
 
-class Start(Value):
-    """The calls to start-agent-run that no digest has followed yet."""
+class RunKey(NamedTuple):
+    """Where a run is stored."""
 
-    times: tuple[datetime, ...]
-    ids: dict[str, datetime] = Field(default_factory=dict)  # of those that a ping gave one
-    pinged: tuple[datetime, ...] = ()  # those that were pings, which show an agent nothing
-    timed_out: int = 0  # how many of them have
-    notice: str | None = None  # what the last one was told of degraded data
-
-    @property
-    def last(self) -> datetime:
-        return self.times[-1]
-
-    @property
-    def shown_at(self) -> datetime | None:
-        """When the agent was last given its handoffs and answers."""
-        return max((at for at in self.times if at not in self.pinged), default=None)
+    at: datetime
+    id: str
 
 
-class Client(Value):
-    """The one client that a worker was run for."""
+class Result(Value):
+    """What a run came to for one piece of work. Slots and problems are judged by this alone."""
 
-    id: str | None  # none if it could not be looked up
-    name: str
-    is_personal: bool = False  # so its name is not shown
-
-    def is_same(self, other: "Client") -> bool:
-        return self.id == other.id if self.id and other.id else fold(self.name) == fold(other.name)
+    run: RunKey
+    work: Work
+    outcome: Outcome
+    at: datetime  # This is the time by which people know the run.
+    began_at: datetime
+    known_at: datetime
+    ran_at: datetime  # Its data is from this minute at the latest.
+    has_start: bool = False
+    was_overdue: bool = False
+    is_history: bool = False  # It is from before we watched, so it raises no alert.
+    may_be_withdrawn: bool = False
+    cause: str | None = None
 
 
 class Run(Value):
     id: str
     agent_id: str
-    origin: Origin
-    arrived_at: datetime
-    run_time: datetime | None
-    run_time_is_doubtful: bool = False  # its page states one that is unreadable, or took a guess
-    states_day_only: bool = False  # its run time is a date
-    digest_type: str | None = None
-    client: Client | None = None
-    is_scheduled_work: bool = True  # a run for one client may not be
-    is_overview: bool = False  # of reports that are each a run, and answer for their own clients
+    opened_at: datetime  # This is when we first heard of it.
+    ids: dict[IdKind, str] = Field(default_factory=dict)  # These are what others call it.
+    starts: dict[Starter, datetime] = Field(default_factory=dict)  # It has the first of each.
+    briefed_at: datetime | None = None  # start-agent-run last gave it its handoffs and answers.
+    notice: str | None = None  # start-agent-run told it this of degraded data.
+    timed_out_at: datetime | None = None
+    reports: tuple[Report, ...] = ()  # They are in the order of their times.
+    slot_type: str | None = None  # This is its digest type if no report names one.
     written_in: DigestDatabase | None = None
-    title: str
-    status_type: StatusType | None
-    status: StatusValue | None  # none if the page has no readable status line
-    is_heartbeat: bool = False
-    by_ping: bool = False  # so it has no page
-    is_exit: bool = False  # a ping that only says how the run of the digest before it ended
-    start_id: str | None = None  # of the start that it ends, where runs may overlap
-    output: str | None = None  # the end of a failed ping's
-    by_audit: bool = False  # an audit wrote it in the agent's name
-    delivery_id: str | None = None  # where its page is looked up, if a worker wrote it
-    page: PageRef | None = None
-    start: Start | None = None
-    noticed_at: datetime | None = None  # when its status was read from its page
-    flagged: tuple[str, ...] = ()  # the first few, shortened; the page has them all
-    flagged_count: int = 0
-    urgent_count: int = 0  # of those, which come first
-    summary: str | None = None  # in a line
-    reason: str | None = None  # why it failed or was partial, in a line
-    review_count: int = 0
-    reviews_seen: tuple[str, ...] = ()  # of a typed page, so that an edit raises only new ones
-    escalation_count: int = 0
-    tasks_created: int = 0
-    usage: Usage | None = None
+    stored_at: datetime | None = None  # It is stored with its first report, or when it times out.
+    counted_on: date | None = None  # It is in this day's totals.
 
     @property
-    def failure(self) -> Failure | None:
-        if self.status == "failed":
-            return "failed"
-        if is_error_titled(self.title) and not is_failure(self.status):
-            return "partial" if self.status else "failed"
-        # A run that does not say how it went is not taken for a success.
-        return "partial" if self.status in ("partial", None) else None
+    def key(self) -> RunKey:
+        return RunKey(self.stored_at or self.opened_at, self.id)
+
+    @property
+    def verdicts(self) -> list[Report]:
+        return [each for each in self.reports if each.has_verdict]
+
+    @property
+    def started_at(self) -> datetime | None:
+        """None unless it was started, so that its end is awaited."""
+        return min(self.starts.values(), default=None)
 
     @property
     def began_at(self) -> datetime:
-        return self.start.last if self.start else self.arrived_at
+        times = (each.began_at or each.at for each in self.reports if each.source != "log")
+        return min((*self.starts.values(), *times), default=self.opened_at)
 
     @property
-    def brief(self) -> "Run":
-        """As a summary keeps it, without the parts that can be long."""
-        return self.but(output=None, flagged=(), reviews_seen=())
+    def has_ended(self) -> bool:
+        return any(each.ends_run for each in self.reports)
+
+    @property
+    def is_running(self) -> bool:
+        return bool(self.starts) and not (self.timed_out_at or self.has_ended)
+
+    @property
+    def is_closed(self) -> bool:
+        """Whether its meter says that it is over, though nothing says how it went."""
+        return any(each.meter_status == "completed" for each in self.reports)
+
+    @property
+    def arrived_at(self) -> datetime:
+        """When we had its outcome."""
+        ends = (each.at for each in self.reports if each.ends_run)
+        return next(ends, self.timed_out_at or self.last_heard_at)
+
+    @property
+    def last_heard_at(self) -> datetime:
+        return max((self.opened_at, *self.starts.values(), *(each.at for each in self.reports)))
+
+    @property
+    def seconds(self) -> float | None:
+        """How long it took, if it has both a start and an end."""
+        has_start = self.starts or any(each.began_at for each in self.reports)
+        if not (has_start and self.has_ended):
+            return None
+        end = max(each.at for each in self.verdicts)
+        return max((end - self.began_at).total_seconds(), 0)
+
+    @property
+    def failure(self) -> Failure | None:
+        failures = {each.failure for each in self.reports}
+        return "failed" if "failed" in failures else "partial" if "partial" in failures else None
+
+    @property
+    def outcome(self) -> Outcome | None:
+        """None while it runs, and for what only a meter or a log line knows of."""
+        if self.has_ended:
+            return self.failure or "success"
+        return "timed_out" if self.timed_out_at else self.failure
+
+    @property
+    def status(self) -> StatusValue | None:
+        statuses = (each.status for each in sorted(self.verdicts, key=_rank))
+        return max(statuses, key=severity, default=None)
+
+    @property
+    def main(self) -> Report | None:
+        """The report that gives the run its title, words and page."""
+        return min(self.verdicts, key=_rank, default=None)
+
+    @property
+    def blamed(self) -> Report | None:
+        """The report that says best what went wrong."""
+        bad = (each for each in self.reports if each.failure)
+        return min(bad, key=lambda each: (each.reason is None, _rank(each)), default=None)
+
+    @property
+    def work(self) -> Work:
+        works = (each.work for each in sorted(self.verdicts, key=_rank) if each.work)
+        return next(works, None) or Work(digest_type=self.slot_type)
+
+    @property
+    def is_scheduled_work(self) -> bool:
+        return any((each.work or self.work).is_scheduled for each in self.verdicts)
 
     @property
     def data_time(self) -> datetime:
-        """How old its data is counts from here, so that a wrong clock cannot keep data fresh."""
-        return min(self.run_time or self.arrived_at, self.arrived_at)
+        return main.data_time if (main := self.main) else self.began_at
 
     @property
     def ran_at(self) -> datetime:
-        """When it ran at the latest, to the minute. A date stands for its whole day."""
-        day = timedelta(days=1 if self.states_day_only else 0)
-        return minute_of(min((self.run_time or self.arrived_at) + day, self.arrived_at))
+        return main.ran_at if (main := self.main) else self.began_at
 
     @property
-    def arrival_order(self) -> tuple[datetime, int]:
-        """Notion gives only the minute of a typed page. Within that minute, bad news is last."""
-        if self.origin != "worker" and self.failure:
-            return self.arrived_at + timedelta(seconds=59, microseconds=999_999), self._severity
-        return self.arrived_at, self._severity
-
-    def concludes(self, before: "Run") -> bool:
-        """An agent's own digest and its audit, with no new start between them, are one run."""
-        is_soon = self.arrived_at - before.arrived_at <= ONE_RUN_WITHIN
-        return (self.is_exit or self.by_audit != before.by_audit) and self.start is None and is_soon
-
-    def after(self, before: "Run") -> "Run":
-        """A wrapper's ping, from a job that has just written its digest, is of that same work."""
-        ending = self.but(is_exit=True)
-        if not (self.by_ping and not before.by_ping and ending.concludes(before)):
-            return self
-        return ending.but(**{name: getattr(before, name) for name in _OF_THE_WORK})
-
-    def is_overview_of(self, before: "Run") -> bool:
-        is_soon = self.arrived_at - before.arrived_at <= ONE_RUN_WITHIN
-        return self.is_overview and not before.is_scheduled_work and is_soon
+    def output(self) -> str | None:
+        """Its log lines, and then what its end sent."""
+        in_order = sorted(self.reports, key=lambda each: each.source != "log")
+        return "\n".join(each.output for each in in_order if each.output) or None
 
     @property
-    def _severity(self) -> int:
-        return severity(self.failure or self.status)
+    def flagged(self) -> list[str]:
+        return [flag for each in self.reports for flag in each.flagged]
+
+    @property
+    def flagged_count(self) -> int:
+        return sum(each.flagged_count for each in self.reports)
+
+    @property
+    def review_count(self) -> int:
+        return sum(each.review_count for each in self.reports)
+
+    @property
+    def tasks_created(self) -> int:
+        return sum(each.tasks_created for each in self.reports)
+
+    @property
+    def is_heartbeat(self) -> bool:
+        return self.outcome == "success" and all(each.is_heartbeat for each in self.verdicts)
+
+    @property
+    def is_only_a_page(self) -> bool:
+        """Whether it would be no run at all if its page in Notion were deleted."""
+        return self.outcome == "success" and all(r.source == "page" for r in self.verdicts)
+
+    @property
+    def brief(self) -> "Run":
+        """The same without the parts that can be long, as an agent's summary keeps it."""
+        return self.but(reports=tuple(each.brief for each in self.reports))
+
+    def report(self, report_id: str) -> Report | None:
+        return next((each for each in self.reports if each.id == report_id), None)
+
+    def without(self, report_id: str) -> "Run":
+        return self.but(reports=tuple(each for each in self.reports if each.id != report_id))
+
+    def with_report(self, report: Report) -> "Run":
+        """It takes the place of one with the same id."""
+        others = [each for each in self.reports if each.id != report.id]
+        if len(others) >= _REPORTS_KEPT:
+            others.remove(min(others, key=lambda each: (bool(each.failure), each.ends_run)))
+        return self.but(reports=tuple(sorted([*others, report], key=lambda each: each.at)))
+
+    def results(self) -> list[Result]:
+        """One for each piece of work. A report is no better than another of the same client."""
+        verdicts = self.verdicts
+        if not (verdicts or self.timed_out_at):
+            return []
+        own, began_at = self.work, self.began_at
+        by_work: dict[Work, list[Report]] = {}
+        for report in verdicts:
+            by_work.setdefault(report.work or own, []).append(report)
+        bad = [work for work, reports in by_work.items() if any(r.failure for r in reports)]
+        deadline = self.timed_out_at
+        was_overdue = deadline is not None and self.arrived_at >= deadline
+        results = []
+        for work, reports in by_work.items():
+            first = min(reports, key=lambda r: (r.failure != "failed", r.failure is None))
+            is_spoilt = any(work.covers(b.client) or b.covers(work.client) for b in bad)
+            if first.failure or not is_spoilt:
+                result = Result(
+                    run=self.key,
+                    work=work,
+                    outcome=first.failure or "success",
+                    at=began_at if first.cause else first.at,
+                    began_at=began_at,
+                    known_at=first.known_at,
+                    ran_at=minute_of(began_at) if first.cause else min(reports, key=_rank).ran_at,
+                    has_start=bool(self.starts),
+                    was_overdue=was_overdue,
+                    is_history=first.is_imported,
+                    may_be_withdrawn=self.is_only_a_page or first.source == "meter",
+                    cause=first.cause,
+                )
+                results.append(result)
+        if deadline and was_overdue and not (self.has_ended and self.failure):
+            timeout = Result(
+                run=self.key,
+                work=Work(digest_type=self.slot_type),
+                outcome="timed_out",
+                at=began_at,
+                began_at=began_at,
+                known_at=deadline,
+                ran_at=minute_of(began_at),
+                has_start=True,
+                may_be_withdrawn=True,
+            )
+            return [timeout, *results]
+        return results
 
 
-def separate_runs(runs: Sequence[Run]) -> list[Run]:
-    """The first digest of each run, from one agent's digests in order."""
-    firsts: list[Run] = []
-    for run in runs:
-        reports = []
-        while firsts and run.is_overview_of(firsts[-1]):
-            reports.append(firsts.pop())
-        if reports:
-            firsts.append(reports[-1])
-        elif not (firsts and run.concludes(firsts[-1])):
-            firsts.append(run)
-    return firsts
-
-
-def kept_flags(flagged: Sequence[str]) -> tuple[str, ...]:
-    return tuple(clip(one_line(each), _FLAG_LENGTH) for each in flagged[:_FLAGS_KEPT])
-
-
-def in_a_line(text: str) -> str | None:
-    return clip(one_line(text), _LINE_LENGTH) or None
-
-
-def reason_from(summary: str, flagged: Sequence[str]) -> str | None:
-    """A digest has no field for its reason, so agents put it in one of these."""
-    return " — ".join(dict.fromkeys(filter(None, map(in_a_line, (summary, *flagged[:1]))))) or None
+def _rank(report: Report) -> tuple[int, bool]:
+    return _RANK[report.source], not report.ends_run

@@ -1,192 +1,243 @@
-"""An agent's slots: which are due, which run meets each, and which are missed or timed out."""
+"""An agent's slots: which are due, which run meets each, and which are missed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from functools import cached_property
 from itertools import islice
 
-from notion_fleet.base.times import minute_of
+from notion_fleet.base.times import day_of, minute_of
 from notion_fleet.fleet.model import Agent, Fleet
-from notion_fleet.fleet.schedule import Schedule, Slot
+from notion_fleet.fleet.schedule import Schedule, Slot, SlotRange
 from notion_fleet.monitor.runs.rules.problems import Incident, bounded, is_of_type
-from notion_fleet.monitor.runs.rules.runs import Run, Start
-from notion_fleet.monitor.runs.rules.summary import AgentRunSummary, Pause, UnclaimedRun
+from notion_fleet.monitor.runs.rules.runs import Result
+from notion_fleet.monitor.runs.rules.summary import AgentRunSummary, Slots
+from notion_fleet.monitor.runs.rules.totals import Totals
 
-_UNCLAIMED_KEPT = 4
+_EARLY_KEPT = 4
 _MET_KEPT = 10
-_DUE_KEPT = 100  # beyond this many at once, a grace is cut short
-_GAP_COUNTED = 100
+_DUE_KEPT = 100  # The oldest are kept, since they are the first to be missed.
+_ONE_BY_ONE = 4  # A long gap has this many slots at each end, and a range between them.
 _INSTANT = timedelta(microseconds=1)
 
 
 @dataclass(frozen=True)
-class Slots:
+class SlotRules:
+    """Each method takes a summary that has its `slots`."""
+
     fleet: Fleet
     agent: Agent
 
-    @cached_property
-    def schedule(self) -> Schedule:
-        return self.fleet.schedule_of(self.agent)
+    def schedule(self, summary: AgentRunSummary) -> Schedule:
+        last = summary.latest_scheduled if self.agent.every else None
+        since = summary.slots.since if summary.slots else None
+        return self.fleet.schedule_of(self.agent, last.arrived_at if last else since)
 
     def is_suspended(self, summary: AgentRunSummary, at: datetime) -> bool:
-        """By fleet.toml, or by a pause."""
         return self.fleet.is_suspended(self.agent, at) or summary.pause_at(at) is not None
 
     def owed(self, summary: AgentRunSummary, now: datetime) -> Slot | None:
-        """The slot that a run would be for. Of a summary that is at `now`."""
-        coming = self.schedule.slot_after(now)
-        is_near = coming is not None and self.schedule.opens(coming) <= now
-        slots = self.schedule.expected_at(coming) if coming and is_near else []
-        unmet = (s for s in slots if not any(self._meets(run, s) for run in summary.unclaimed))
-        return next(iter((*summary.due, *unmet)), None)
+        """The slot that a run would be for."""
+        coming = self.schedule(summary).slot_after(now)
+        return next(iter(summary.due or self._open_and_unmet(summary, coming, now) or ()), None)
 
     def next_due_at(self, summary: AgentRunSummary, now: datetime) -> datetime | None:
-        """Of a summary that is at `now`."""
-        after = self._answerable_after(summary.slots_until or now, summary.pause)
-        coming = after and self.schedule.slot_after(after)
-        is_near = coming is not None and self.schedule.opens(coming) <= now
-        slots = self.schedule.expected_at(coming) if coming and is_near else []
-        is_met = slots and all(any(self._meets(r, s) for r in summary.unclaimed) for s in slots)
-        return self.schedule.slot_after(coming) if coming and is_met else coming
+        schedule = self.schedule(summary)
+        for after, until in self._answerable(summary, _slots(summary).until):
+            coming = schedule.slot_after(after)
+            if coming and self._open_and_unmet(summary, coming, now) == []:
+                coming = schedule.slot_after(coming)
+            if coming and (until is None or coming <= until):
+                return coming
+        return None
 
-    def with_slots(self, summary: AgentRunSummary, now: datetime) -> AgentRunSummary:
-        assert summary.slots_until
-        after = self._answerable_after(summary.slots_until, summary.pause)
-        times = [*self.schedule.slots(after, now)] if after else []
-        if not times:
-            return summary
-        due, unclaimed = list(summary.due), list(summary.unclaimed)
-        for slot in (slot for at in times for slot in self.schedule.expected_at(at)):
-            if early := next((run for run in unclaimed if self._meets(run, slot)), None):
-                unclaimed.remove(early)
-                summary = _noting(summary, early, slot)
-            else:
-                due.append(slot)
-        return summary.but(slots_until=times[-1], due=tuple(due), unclaimed=tuple(unclaimed))
+    def count(self, summary: AgentRunSummary, after: datetime, last: datetime) -> int:
+        """The slots in that period, but for those of a suspension."""
+        spans = ((a, min(b or last, last)) for a, b in self._unsuspended(summary, after))
+        schedule = self.schedule(summary)
+        return sum(sum(schedule.count_by_day(a + _INSTANT, b).values()) for a, b in spans if a < b)
 
-    def with_timeouts(self, summary: AgentRunSummary, now: datetime) -> AgentRunSummary:
-        start, limit = summary.start, self.fleet.timeout_of(self.agent)
-        overdue = [at for at in start.times[start.timed_out :] if now > at + limit] if start else []
-        if not (start and overdue):
-            return summary
-        incidents = [
-            Incident(
-                kind="timed_out",
-                digest_type=next((s.digest_type for s in summary.due if _holds(s, at)), None),
-                at=at,
-                known_at=at + limit,
-                ran_at=at - self.schedule.early,
-            )
-            for at in overdue
-        ]
-        start = start.but(timed_out=start.timed_out + len(overdue))
-        return summary.but(start=start, incidents=bounded([*summary.incidents, *incidents]))
+    def advanced(self, summary: AgentRunSummary, now: datetime) -> AgentRunSummary:
+        """With the slots that have come by `now`. Its cost does not depend on how many they are."""
+        schedule = self.schedule(summary)
+        for after, until in self._answerable(summary, _slots(summary).until):
+            end = min(until or now, now)
+            times = list(islice(schedule.slots(after, end), _ONE_BY_ONE))
+            if len(times) == _ONE_BY_ONE:
+                closed = schedule.last_closed(end)
+                last = next(islice(schedule.backwards(closed), _ONE_BY_ONE, None), None)
+                if last and last > times[-1]:
+                    summary = self.with_gap(summary, schedule.range(times[-1], last))
+                rest = schedule.slots(max(last or after, times[-1]), end)
+                times += islice(rest, _DUE_KEPT)
+            if times:
+                summary = self._with_due(summary, schedule, times)
+        return self.with_misses(summary, now)
 
     def with_misses(self, summary: AgentRunSummary, now: datetime) -> AgentRunSummary:
-        """A slot whose run has started is left to that start, which can only time out."""
-        if not summary.due:
+        """A slot whose run has started waits for that run to end or time out."""
+        over = [slot for slot in summary.due if now > slot.deadline]
+        starts = [run.began_at for run in summary.running] if over else []
+        over = [slot for slot in over if not any(_holds(slot, at) for at in starts)]
+        if not over:
             return summary
-        start, due, missed = summary.start or Start(times=()), [], []
-        for number, slot in enumerate(summary.due, -len(summary.due)):
-            is_running = any(_holds(slot, at) for at in start.times[start.timed_out :])
-            has_hung = any(_holds(slot, at) for at in start.times[: start.timed_out])
-            if (now <= slot.deadline or is_running) and number >= -_DUE_KEPT:
-                due.append(slot)
-            elif not (has_hung or self.is_suspended(summary, slot.deadline)):
-                missed.append(slot)
-        if len(due) == len(summary.due):
-            return summary
-        return summary.but(
-            due=tuple(due),
-            incidents=bounded([*summary.incidents, *map(Incident.of_slot, missed)]),
-            newly_missed=(*summary.newly_missed, *(slot.at for slot in missed)),
+        missed = [slot for slot in over if not self.is_suspended(summary, slot.deadline)]
+        summary = _with(summary, due=tuple(slot for slot in summary.due if slot not in over))
+        for slot in missed:
+            summary = self._counting(summary, slot.at, Totals(slots_missed=1))
+        incidents = bounded([*summary.incidents, *map(Incident.of_slot, missed)])
+        ranges = tuple(
+            SlotRange(first=slot.at, last=slot.at, zone=self.fleet.zone) for slot in missed
+        )
+        return summary.but(incidents=incidents).to_save(missed=ranges)
+
+    def with_gap(
+        self, summary: AgentRunSummary, gap: SlotRange, *, is_history: bool = False
+    ) -> AgentRunSummary:
+        """With every slot of the range missed, as one incident for each digest type."""
+        schedule, incidents = self.schedule(summary), list(summary.incidents)
+        for digest_type, part in gap.by_digest_type().items():
+            by_day = part.count_by_day()
+            slot = schedule.expected_at(part.last)[0].but(digest_type=digest_type)
+            counted = {"times": sum(by_day.values()), "first_at": part.first}
+            incidents.append(Incident.of_slot(slot).but(**counted, is_history=is_history))
+        if is_history:
+            return summary.but(incidents=bounded(incidents))
+        totals = dict(summary.recent_totals)
+        for day, count in gap.count_by_day().items():
+            totals[day] = Totals(slots_missed=count) + totals.get(day)
+        return summary.but(incidents=bounded(incidents), recent_totals=totals).to_save(
+            missed=(gap,)
         )
 
-    def with_run(
-        self, summary: AgentRunSummary, run: Run, *, is_second_part: bool, by_schedule: bool
-    ) -> AgentRunSummary:
-        """The two parts of one run count once. Of a summary that is at the run's arrival."""
-        if not run.is_scheduled_work:
-            return summary
-        before = summary.latest
-        is_counted = before is not None and before.is_scheduled_work and is_second_part
-        if before and is_counted and any(each.id == before.id for each in summary.unclaimed):
-            # The first part has met no slot, and may be too old or of the wrong type to.
-            owed = self.owed(self.with_misses(summary, run.arrived_at), run.arrived_at)
-            is_counted = not (owed and self._meets(run, owed))
-        return summary if is_counted and not by_schedule else self._meeting_a_slot(summary, run)
+    def with_result(self, summary: AgentRunSummary, result: Result) -> AgentRunSummary:
+        """A run meets the earliest slot that it can, and those that share that slot's grace."""
+        for incident in summary.incidents:
+            if incident.slot and incident.times == 1 and self._meets(result, incident.slot):
+                rest = tuple(each for each in summary.incidents if each is not incident)
+                summary = self._counting(summary, incident.at, Totals(slots_missed=-1))
+                summary = summary.but(incidents=rest).to_save(met_after_all=(incident.at,))
+                return self._met(summary, result, incident.slot)
+        able = [slot for slot in summary.due if self._meets(result, slot)]
+        if not able:
+            return self._early(summary, result)
+        has_own_grace = self.agent.grace_minutes is not None
+        met = [s for s in able if s.at < able[0].deadline] if has_own_grace else []
+        due = tuple(slot for slot in summary.due if slot not in (able[0], *met))
+        return self._met(_with(summary, due=due), result, able[0])
 
     def without_run(
-        self, summary: AgentRunSummary, run: Run, rest: Sequence[Run]
-    ) -> AgentRunSummary:
-        """The slot that it met is due again, unless one of the `rest` makes up for it."""
-        unclaimed = tuple(each for each in summary.unclaimed if each.id != run.id)
-        met = dict(summary.met_by_pages)
-        slot = met.pop(run.id, None)
-        summary = summary.but(unclaimed=unclaimed, met_by_pages=met)
-        if slot is None:
-            return summary
-        other = next((r for r in rest if r.is_scheduled_work and self._makes_up(r, slot)), None)
-        return _noting(summary, other, slot) if other else summary.but(due=(slot, *summary.due))
+        self, summary: AgentRunSummary, run_id: str, others: Sequence[Result]
+    ) -> AgentRunSummary | None:
+        """The slot that it met is due again, unless another run makes up for it.
 
-    def with_gap_after(self, summary: AgentRunSummary, run: Run) -> AgentRunSummary:
-        """An agent whose last digest is from before we watched may have been missing since."""
-        since, latest = summary.tracked_since, summary.latest
-        if not (since and latest and latest.id == run.id and run.arrived_at < since):
-            return summary
-        after = self._answerable_after(run.arrived_at)
-        times = self.schedule.slots(after, since) if after else []
-        slots = (
-            slot for at in islice(times, _GAP_COUNTED) for slot in self.schedule.expected_at(at)
-        )
-        missed = (s for s in slots if run.arrived_at < s.opens and s.deadline < since)
-        gap = (Incident.of_slot(slot).but(is_history=True) for slot in missed)
-        rest = (each for each in summary.incidents if not (each.is_history and each.slot))
-        return summary.but(incidents=bounded([*rest, *gap]))
-
-    def _answerable_after(self, instant: datetime, pause: Pause | None = None) -> datetime | None:
-        """No slot from before its schedule, or from a suspension, is the agent's to run.
-
-        None if the suspension has no end. The slots from before a pause were stored as it began.
+        Gives None if the run has met a slot for good, so that it must meet no second one.
         """
-        if self.agent.suspended is True or (pause and pause.until is None):
+        slots = _slots(summary)
+        early = tuple(each for each in slots.early if each.run.id != run_id)
+        met = dict(slots.met)
+        if (slot := met.pop(run_id, None)) is None:
+            return _with(summary, early=early) if early != slots.early else None
+        summary = self._counting(_with(summary, met=met), slot.at, Totals(slots_met=-1))
+        if other := next((each for each in others if self._makes_up(each, slot)), None):
+            return self._met(summary, other, slot)
+        return _with(summary, due=(slot, *slots.due))
+
+    def gap_before_watching(self, summary: AgentRunSummary, ran_at: datetime) -> AgentRunSummary:
+        """An agent whose last run is from before we watched may have been missing since."""
+        schedule = self.schedule(summary)
+        rest = tuple(each for each in summary.incidents if not (each.is_history and each.slot))
+        summary, last = summary.but(incidents=rest), schedule.last_closed(_slots(summary).since)
+        for after, _ in islice(self._answerable(summary.but(pause=None), ran_at), 1):
+            first = schedule.owed_after(ran_at) if after == ran_at else schedule.slot_after(after)
+            if first and last and first <= last:
+                gap = schedule.range(first - _INSTANT, last)
+                return self.with_gap(summary, gap, is_history=True)
+        return summary
+
+    def _answerable(
+        self, summary: AgentRunSummary, after: datetime
+    ) -> Iterator[tuple[datetime, datetime | None]]:
+        """No slot from before its schedule was applied is the agent's to run."""
+        return self._unsuspended(summary, max(after, self.agent.identity.scheduled_since or after))
+
+    def _unsuspended(
+        self, summary: AgentRunSummary, after: datetime
+    ) -> Iterator[tuple[datetime, datetime | None]]:
+        if self.agent.suspended is True:
+            return
+        resumes_at, pause = self.fleet.resumes_at(self.agent), summary.pause
+        after = max(after, resumes_at - _INSTANT) if resumes_at else after
+        if pause is None or after < pause.since:
+            yield after, pause.since - _INSTANT if pause else None
+        if pause and pause.until:
+            yield max(after, pause.until - _INSTANT), None
+
+    def _with_due(
+        self, summary: AgentRunSummary, schedule: Schedule, times: Sequence[datetime]
+    ) -> AgentRunSummary:
+        due, early = list(summary.due), list(_slots(summary).early)
+        for slot in (slot for at in times for slot in schedule.expected_at(at)):
+            if result := next((each for each in early if self._meets(each, slot)), None):
+                early.remove(result)
+                summary = self._met(summary, result, slot)
+            else:
+                due.append(slot)
+        # A run from before the last slot is too early for any that is still to come.
+        kept = tuple(each for each in early if each.known_at >= schedule.opens(times[-1]))
+        return _with(summary, until=times[-1], due=tuple(due[:_DUE_KEPT]), early=kept)
+
+    def _early(self, summary: AgentRunSummary, result: Result) -> AgentRunSummary:
+        if self.agent.every:  # The run puts its next slot off, and so has met it.
+            return self._counting(summary, result.at, Totals(slots_met=1))
+        if not self.agent.schedule:
+            return summary
+        kept = [
+            each
+            for each in _slots(summary).early
+            if result.may_be_withdrawn or each.work != result.work or each.ran_at > result.ran_at
+        ]
+        return _with(summary, early=(*kept, result)[-_EARLY_KEPT:])
+
+    def _open_and_unmet(
+        self, summary: AgentRunSummary, coming: datetime | None, now: datetime
+    ) -> list[Slot] | None:
+        """What a slot that is still to come asks for. None until its window opens."""
+        schedule, early = self.schedule(summary), _slots(summary).early
+        if coming is None or now < schedule.opens(coming):
             return None
-        ends = filter(None, (self.fleet.resumes_at(self.agent), pause.until if pause else None))
-        bounds = (instant, self.agent.identity.scheduled_since, *(end - _INSTANT for end in ends))
-        return max(filter(None, bounds))
+        slots = schedule.expected_at(coming)
+        return [slot for slot in slots if not any(self._meets(each, slot) for each in early)]
 
-    def _meeting_a_slot(self, summary: AgentRunSummary, run: Run) -> AgentRunSummary:
-        """One run counts for one slot: the earliest that it can."""
-        for incident in summary.incidents:
-            if incident.slot and incident.times == 1 and self._meets(run, incident.slot):
-                rest = tuple(each for each in summary.incidents if each is not incident)
-                return _noting(summary, run, incident.slot).but(
-                    incidents=rest, met_after_all=(*summary.met_after_all, incident.at)
-                )
-        if slot := next((each for each in summary.due if self._meets(run, each)), None):
-            due = tuple(each for each in summary.due if each is not slot)
-            return _noting(summary, run, slot).but(due=due)
-        return summary.but(unclaimed=(*summary.unclaimed, UnclaimedRun.of(run))[-_UNCLAIMED_KEPT:])
+    def _met(self, summary: AgentRunSummary, result: Result, slot: Slot) -> AgentRunSummary:
+        if result.may_be_withdrawn:
+            met = {result.run.id: slot, **_slots(summary).met}
+            newest = sorted(met.items(), key=lambda each: each[1].at)[-_MET_KEPT:]
+            summary = _with(summary, met=dict(newest))
+        return self._counting(summary, slot.at, Totals(slots_met=1))
 
-    def _meets(self, run: Run | UnclaimedRun, slot: Slot) -> bool:
-        is_in_time = _holds(slot, run.began_at) or _holds(slot, run.arrived_at)
-        return is_in_time and self._makes_up(run, slot)
+    def _counting(self, summary: AgentRunSummary, at: datetime, more: Totals) -> AgentRunSummary:
+        return summary.adding(day_of(at, self.fleet.tz), more)
 
-    def _makes_up(self, run: Run | UnclaimedRun, slot: Slot) -> bool:
-        is_news = run.failure is not None or run.ran_at >= minute_of(slot.cycle_began)
-        is_its_work = is_of_type(run.digest_type, slot.digest_type, self.agent)
-        return is_news and is_its_work and run.arrived_at >= minute_of(slot.opens)
+    def _meets(self, result: Result, slot: Slot) -> bool:
+        is_in_time = _holds(slot, result.began_at) or _holds(slot, result.at)
+        return is_in_time and self._makes_up(result, slot)
+
+    def _makes_up(self, result: Result, slot: Slot) -> bool:
+        """Old good news meets no slot. Bad news always does, since it is a problem already."""
+        is_news = result.outcome != "success" or result.ran_at >= minute_of(slot.cycle_began)
+        is_of_its_type = is_of_type(result.work.digest_type, slot.digest_type, self.agent)
+        is_its_work = result.work.is_scheduled and is_of_its_type
+        return is_news and is_its_work and result.known_at >= minute_of(slot.opens)
+
+
+def _slots(summary: AgentRunSummary) -> Slots:
+    assert summary.slots
+    return summary.slots
+
+
+def _with(summary: AgentRunSummary, **changes: object) -> AgentRunSummary:
+    return summary.but(slots=_slots(summary).but(**changes))
 
 
 def _holds(slot: Slot, instant: datetime) -> bool:
     return minute_of(slot.opens) <= instant <= slot.deadline
-
-
-def _noting(summary: AgentRunSummary, run: Run | UnclaimedRun, slot: Slot) -> AgentRunSummary:
-    """A page can be withdrawn, and by then the schedule may no longer have its slot."""
-    if run.origin == "worker":
-        return summary
-    met = {run.id: slot, **summary.met_by_pages}
-    newest = sorted(met.items(), key=lambda each: each[1].at)[-_MET_KEPT:]
-    return summary.but(met_by_pages=dict(newest))

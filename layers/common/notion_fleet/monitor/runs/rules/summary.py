@@ -1,14 +1,14 @@
 """All that is stored of how one agent stands. Its size does not grow with the agent's history."""
 
-from datetime import datetime
-from typing import Self
+from datetime import date, datetime
 
 from pydantic import Field
 
 from notion_fleet.base.value import Value
-from notion_fleet.fleet.schedule import Slot
+from notion_fleet.fleet.schedule import Slot, SlotRange
 from notion_fleet.monitor.runs.rules.problems import Incident, Problem, grouped
-from notion_fleet.monitor.runs.rules.runs import Failure, Origin, Run, Start
+from notion_fleet.monitor.runs.rules.runs import Result, Run
+from notion_fleet.monitor.runs.rules.totals import Totals
 
 
 class Acknowledgement(Value):
@@ -18,57 +18,73 @@ class Acknowledgement(Value):
 
 class Pause(Value):
     since: datetime
-    until: datetime | None  # none until someone resumes it
-    by: str  # "operator", or the capability that paused it
+    until: datetime | None  # With none, it lasts until someone resumes the agent.
+    by: str  # This is "operator", or the capability that paused it.
     reason: str | None = None
-    was_resumed: bool = False  # rather than left to run out
+    was_resumed: bool = False  # Someone ended it, rather than leaving it to run out.
 
     def covers(self, instant: datetime) -> bool:
         return self.since <= instant and (self.until is None or instant < self.until)
 
 
-class UnclaimedRun(Value):
-    """A run of the scheduled work that may yet count for a slot, with just what decides that."""
+class Slots(Value):
+    """Each slot up to `until` is met, missed or due."""
 
+    since: datetime
+    until: datetime
+    due: tuple[Slot, ...] = ()
+    # A run arrived then, by a clock that has since gone back. If that clock was right after all,
+    # the slots before it are not owed.
+    ran_until: datetime | None = None
+    early: tuple[Result, ...] = ()  # These met no slot, and may yet meet the next.
+    met: dict[str, Slot] = Field(default_factory=dict)  # These runs may have to give theirs back.
+
+
+class CostlyRun(Value):
     id: str
-    origin: Origin
-    digest_type: str | None
-    failure: Failure | None
-    began_at: datetime
-    ran_at: datetime
-    arrived_at: datetime
+    at: datetime
+    noted_at: datetime
+    dollars: float
+    credits: float
 
-    @classmethod
-    def of(cls, run: Run) -> Self:
-        return cls.model_validate(run, from_attributes=True)
+
+class Unsaved(Value):
+    """What the rules have worked out for the history. It is stored apart from the summary."""
+
+    missed: tuple[SlotRange, ...] = ()
+    met_after_all: tuple[datetime, ...] = ()
 
 
 class AgentRunSummary(Value):
-    latest: Run | None = None
+    open_runs: tuple[Run, ...] = ()  # These have not ended, though some may have timed out.
+    unstored_runs: tuple[Run, ...] = ()  # These have timed out, which the history lacks so far.
+    latest: Run | None = None  # This is the last run that has a report of how it went.
+    last_scheduled: Run | None = None  # It is set only if `latest` was for a single client.
     last_success_at: datetime | None = None
-    start: Start | None = None
-    last_started_at: datetime | None = None
-    refused_at: datetime | None = None  # when it was told not to proceed, until it is heard again
-    handoffs_seen_until: datetime | None = None
-    calls_start: bool = False  # it has called start-agent-run, so that is how it sees handoffs
-    reports_usage: bool = False  # some digest of its has
-
-    tracked_since: datetime | None = None  # none until its slots and problems are stored
-    slots_until: datetime | None = None  # each slot up to here is met, due or missed
-    due: tuple[Slot, ...] = ()
-    unclaimed: tuple[UnclaimedRun, ...] = ()  # the latest few
-    met_by_pages: dict[str, Slot] = Field(default_factory=dict)  # the latest, by run id
+    # For each digest type, this has the last good run if only a page in Notion shows it.
+    page_runs: tuple[Run, ...] = ()
+    slots: Slots | None = None
     incidents: tuple[Incident, ...] = ()
+
     acknowledgement: Acknowledgement | None = None
-    pause: Pause | None = None  # the latest, which may be over
+    pause: Pause | None = None  # This is the latest, which may be over.
+    refused_at: datetime | None = None  # It was told not to proceed, and has not run since.
+    handoffs_seen_until: datetime | None = None
+    calls_start: bool = False  # It has called start-agent-run, so that is how it sees handoffs.
 
-    last_scheduled: Run | None = None  # of its scheduled work, if the latest run was not
-    proofs: tuple[Run, ...] = ()  # each type's last good run, if only its page in Notion shows it
-    consecutive_failures: int = 0  # as stored before incidents were; read once, to make them
+    recent_totals: dict[date, Totals] = Field(default_factory=dict)  # No month has these yet.
+    measured_runs: tuple[CostlyRun, ...] = ()  # These are the last few with a measured cost.
+    reports_usage: bool = False
+    has_future_misses: bool = False  # A wrong clock stored some, which are still to be deleted.
+    unsaved: Unsaved | None = Field(default=None, exclude=True)
 
-    # For the history, by whoever commits this.
-    newly_missed: tuple[datetime, ...] = Field(default=(), exclude=True)
-    met_after_all: tuple[datetime, ...] = Field(default=(), exclude=True)
+    @property
+    def running(self) -> list[Run]:
+        return [each for each in self.open_runs if each.is_running]
+
+    @property
+    def due(self) -> tuple[Slot, ...]:
+        return self.slots.due if self.slots else ()
 
     @property
     def open_incidents(self) -> list[Incident]:
@@ -84,3 +100,12 @@ class AgentRunSummary(Value):
 
     def pause_at(self, instant: datetime) -> Pause | None:
         return self.pause if self.pause and self.pause.covers(instant) else None
+
+    def adding(self, day: date, totals: Totals) -> "AgentRunSummary":
+        before = self.recent_totals.get(day)
+        return self.but(recent_totals=self.recent_totals | {day: totals + before})
+
+    def to_save(self, **more: tuple[object, ...]) -> "AgentRunSummary":
+        unsaved = self.unsaved or Unsaved()
+        longer = {name: getattr(unsaved, name) + new for name, new in more.items()}
+        return self.but(unsaved=unsaved.but(**longer))

@@ -1,20 +1,28 @@
-"""How time, starts and runs change an agent's summary.
+"""How time and runs change an agent's summary.
 
 Readers and writers both begin with `at`, so what is shown does not depend on when it was stored.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
+from notion_fleet.base.times import day_of
 from notion_fleet.fleet.model import Agent, Fleet
-from notion_fleet.fleet.schedule import Schedule, Slot
-from notion_fleet.monitor.runs.rules import outcomes, starts
-from notion_fleet.monitor.runs.rules.first_summary import first_summary
-from notion_fleet.monitor.runs.rules.runs import ONE_RUN_WITHIN, Run
-from notion_fleet.monitor.runs.rules.slots import Slots
-from notion_fleet.monitor.runs.rules.summary import AgentRunSummary, Pause
+from notion_fleet.fleet.schedule import Slot
+from notion_fleet.monitor.runs.rules.attaching import ONE_RUN_WITHIN, Attacher
+from notion_fleet.monitor.runs.rules.problems import Incident, bounded, closing, forgetting
+from notion_fleet.monitor.runs.rules.runs import Result, Run
+from notion_fleet.monitor.runs.rules.slots import SlotRules
+from notion_fleet.monitor.runs.rules.spending import measure_of
+from notion_fleet.monitor.runs.rules.summary import AgentRunSummary, CostlyRun, Pause, Slots
+from notion_fleet.monitor.runs.rules.totals import Totals
+
+OPEN_RUNS_KEPT = 200  # With more, the oldest times out at once.
+_MEASURED_KEPT = 25
+
+Others = Callable[[], Sequence[Run]]  # It reads the agent's other recent runs, if they are needed.
 
 
 @dataclass(frozen=True)
@@ -24,19 +32,31 @@ class Tracker:
     watching_since: datetime | None = None
 
     @cached_property
-    def slots(self) -> Slots:
-        return Slots(self.fleet, self.agent)
+    def slots(self) -> SlotRules:
+        return SlotRules(self.fleet, self.agent)
 
-    @property
-    def schedule(self) -> Schedule:
-        return self.slots.schedule
+    def attacher(self, summary: AgentRunSummary) -> Attacher:
+        timeout = self.fleet.timeout_of(self.agent)
+        return Attacher(self.slots.schedule(summary), summary.due, timeout)
 
     def at(self, summary: AgentRunSummary, now: datetime) -> AgentRunSummary:
         """With the slots that have come by `now`, and what has run out of time."""
-        if not summary.tracked_since:
-            summary = first_summary(self.agent, self.schedule, summary, self.watching_since, now)
-        summary = self.slots.with_slots(summary, now)
-        return self.slots.with_misses(self.slots.with_timeouts(summary, now), now)
+        if summary.slots is None:
+            bounds = (self.watching_since, self.agent.identity.scheduled_since)
+            since = max(filter(None, bounds), default=now)
+            summary = summary.but(slots=Slots(since=since, until=since))
+        elif (ran_until := summary.slots.ran_until) and summary.slots.until < ran_until <= now:
+            summary = summary.but(slots=summary.slots.but(until=ran_until, ran_until=None))
+        timeout = self.fleet.timeout_of(self.agent)
+        for run in summary.running:
+            if now > (deadline := run.began_at + timeout):
+                summary = self.timed_out(self.slots.advanced(summary, deadline), run, deadline)
+        return self.slots.advanced(summary, now)
+
+    def timed_out(self, summary: AgentRunSummary, run: Run, at: datetime) -> AgentRunSummary:
+        after = run.but(timed_out_at=at, stored_at=run.stored_at or at)
+        summary = self.changed(summary, run, after, at)
+        return summary.but(unstored_runs=(*summary.unstored_runs, after)[-2 * OPEN_RUNS_KEPT :])
 
     def is_suspended(self, summary: AgentRunSummary, at: datetime) -> bool:
         return self.slots.is_suspended(summary, at)
@@ -50,55 +70,153 @@ class Tracker:
 
     def paused(self, summary: AgentRunSummary, pause: Pause) -> AgentRunSummary:
         """It takes the place of a pause that is in force."""
-        summary, current = self.at(summary, pause.since), summary.pause_at(pause.since)
+        current = summary.pause_at(pause.since)
         return summary.but(pause=pause.but(since=current.since) if current else pause)
 
     def resumed(self, summary: AgentRunSummary, now: datetime) -> AgentRunSummary:
-        summary, current = self.at(summary, now), summary.pause_at(now)
+        current = summary.pause_at(now)
         return summary.but(pause=current.but(until=now, was_resumed=True)) if current else summary
 
-    def started(
+    def changed(
         self,
         summary: AgentRunSummary,
+        before: Run | None,
+        after: Run | None,
         now: datetime,
-        start_id: str | None = None,
-        *,
-        by_ping: bool = False,
+        others: Others = tuple,
     ) -> AgentRunSummary:
-        return starts.with_start(self.at(summary, now), now, start_id, by_ping=by_ping)
-
-    def stood_down(self, summary: AgentRunSummary, ping: Run) -> AgentRunSummary | None:
-        """If the ping is no run, but the clean exit of an agent that was told not to proceed."""
-        refused_at = summary.refused_at
-        if ping.failure or not refused_at or ping.arrived_at - refused_at > ONE_RUN_WITHIN:
-            return None
-        summary, _ = starts.ending_its_start(self.at(summary, ping.arrived_at), ping)
-        return summary.but(refused_at=None)
-
-    def ran(
-        self, summary: AgentRunSummary, run: Run, *, by_schedule: bool = False
-    ) -> tuple[AgentRunSummary, Run]:
-        """With a new run, which may have been found late. Also gives the run, with its start."""
-        summary, run = starts.ending_its_start(self.at(summary, run.arrived_at), run)
-        summary = summary.but(reports_usage=True) if run.usage else summary
-        summary = summary.but(refused_at=None) if summary.refused_at else summary
-        before = summary.latest
-        run = run.after(before) if before and run.by_ping and not summary.due else run
-        is_second_part = run.is_exit or (run.by_audit and bool(before and run.concludes(before)))
-        summary = self.slots.with_run(
-            summary, run, is_second_part=is_second_part, by_schedule=by_schedule
+        """With a run that is new, has changed or is withdrawn. Every run is judged here."""
+        run = after or before
+        assert run
+        summary = self._with_open(
+            self._with_totals(summary, before, after, now), run.id, after, now
         )
-        summary = self.slots.with_misses(summary, run.arrived_at)  # those that its start held open
-        summary = outcomes.judged(self.agent, summary, run, is_second_part=is_second_part)
-        return outcomes.with_handoffs_seen(self.slots.with_gap_after(summary, run), run), run
+        was, results = before.results() if before else [], after.results() if after else []
+        latest = summary.latest
+        is_late = bool(latest and latest.id != run.id and run.last_heard_at < latest.last_heard_at)
+        is_undone = any(each.outcome == "success" for each in was) and was != results
+        is_gone = bool(before and before.verdicts and not (after and after.verdicts))
+        rest = others() if is_undone or is_gone or (is_late and was != results) else ()
+        if was != results:
+            summary = self._judged(summary, run.id, was, results, rest)
+        if is_undone or is_gone:
+            summary = _without_latest(summary, run.id)
+        for each in (*rest, *([after] if after else [])):
+            summary = _with_latest(summary, each)
+        if not (after and after.has_ended):
+            return summary
+        assert summary.slots
+        if after.arrived_at < summary.slots.since and summary.latest == after.brief:
+            summary = self.slots.gap_before_watching(summary, after.arrived_at)
+        # The run may have kept other slots from being missed.
+        return _with_handoffs_seen(self.slots.with_misses(summary, after.arrived_at), after)
 
-    def rejudged(
-        self, summary: AgentRunSummary, run_id: str, runs: Iterable[Run]
+    def _judged(
+        self,
+        summary: AgentRunSummary,
+        run_id: str,
+        was: Sequence[Result],
+        results: Sequence[Result],
+        rest: Iterable[Run],
     ) -> AgentRunSummary:
-        return outcomes.rejudged(self.agent, summary, run_id, runs)
+        other_results = [result for run in rest for result in run.results()]
+        has_counted = any(each.work.is_scheduled for each in was)
+        freed = self.slots.without_run(summary, run_id, other_results) if has_counted else summary
+        scheduled = [each for each in results if each.work.is_scheduled]
+        if freed:
+            summary = self.slots.with_result(freed, scheduled[-1]) if scheduled else freed
+        incidents = forgetting(summary.incidents, run_id) if was else summary.incidents
+        if opened := [Incident.of_result(each) for each in results if each.outcome != "success"]:
+            incidents = bounded([*incidents, *opened])
+        for result in sorted([*other_results, *results], key=lambda each: each.known_at):
+            incidents = closing(incidents, result, self.agent)
+        return summary.but(incidents=incidents)
 
-    def withdrawn(self, summary: AgentRunSummary, run: Run, rest: Sequence[Run]) -> AgentRunSummary:
-        """Without a good run: what it closed is open again, and the slot that it met is due."""
-        summary = self.rejudged(summary, run.id, rest)
-        summary = starts.with_start_of(summary, run, rest, self.fleet.timeout_of(self.agent))
-        return self.slots.without_run(summary, run, rest)
+    def _with_open(
+        self, summary: AgentRunSummary, run_id: str, run: Run | None, now: datetime
+    ) -> AgentRunSummary:
+        """A run that is overdue is kept for as long as a report with no id could be its end."""
+        if not summary.open_runs and (run is None or run.has_ended):
+            return summary
+        waits = max(self.fleet.timeout_of(self.agent), ONE_RUN_WITHIN)
+        runs = [each for each in summary.open_runs if each.id != run_id]
+        runs += [run.brief] if run and not run.has_ended else []
+        running = [each for each in runs if each.is_running]
+        rest = [r for r in runs if not r.is_running and now - r.arrived_at <= waits]
+        kept = sorted([*rest[-OPEN_RUNS_KEPT:], *running], key=lambda each: each.began_at)
+        return summary.but(open_runs=tuple(kept))
+
+    def _with_totals(
+        self, summary: AgentRunSummary, before: Run | None, after: Run | None, now: datetime
+    ) -> AgentRunSummary:
+        zone = self.fleet.tz
+        if before and before.counted_on:
+            summary = summary.adding(before.counted_on, Totals() - Totals.of_run(before, zone))
+        if after and after.counted_on:
+            summary = summary.adding(after.counted_on, Totals.of_run(after, zone))
+        if after and any(each.usage for each in after.reports):
+            summary = summary.but(reports_usage=True)
+        if not (after and (measure := measure_of(after))):
+            return summary
+        if before and measure_of(before) == measure:
+            return summary
+        dollars, credits, _ = measure
+        new = CostlyRun(
+            id=after.id, at=after.began_at, noted_at=now, dollars=dollars, credits=credits
+        )
+        kept = [each for each in summary.measured_runs if each.id != after.id]
+        return summary.but(measured_runs=(*kept, new)[-_MEASURED_KEPT:])
+
+    def new_run(self, summary: AgentRunSummary, run_id: str, at: datetime) -> Run:
+        names_types = any(line.digest_type for line in self.agent.schedule)
+        owed = self.slots.owed(summary, at) if names_types else None
+        return Run(
+            id=run_id,
+            agent_id=self.agent.id,
+            opened_at=at,
+            slot_type=owed.digest_type if owed else None,
+            written_in=self.agent.database,
+            counted_on=day_of(at, self.fleet.tz),
+        )
+
+
+def _with_handoffs_seen(summary: AgentRunSummary, run: Run) -> AgentRunSummary:
+    """A run has dealt with what it was shown at its start, unless it failed."""
+    reads_notion = not summary.calls_start and any(each.is_agents_own for each in run.reports)
+    shown_at = run.briefed_at or (run.began_at if reads_notion else None)
+    if not shown_at or run.failure == "failed":
+        return summary
+    return summary.but(handoffs_seen_until=max(shown_at, summary.handoffs_seen_until or shown_at))
+
+
+def _without_latest(summary: AgentRunSummary, run_id: str) -> AgentRunSummary:
+    return summary.but(
+        latest=None,
+        last_scheduled=None,
+        last_success_at=None,
+        page_runs=tuple(each for each in summary.page_runs if each.id != run_id),
+    )
+
+
+def _with_latest(summary: AgentRunSummary, run: Run) -> AgentRunSummary:
+    if not run.verdicts:
+        return summary
+    brief, at = run.brief, run.arrived_at
+    if run.outcome == "success" and at >= (summary.last_success_at or at):
+        summary = summary.but(last_success_at=at)
+        if (summary.page_runs or run.is_only_a_page) and run.work.client is None:
+            kind = run.work.digest_type
+            kept = tuple(r for r in summary.page_runs if kind not in (None, r.work.digest_type))
+            summary = summary.but(page_runs=(*kept, brief) if run.is_only_a_page else kept)
+    latest, scheduled = summary.latest, summary.latest_scheduled
+    if run.is_scheduled_work and _is_newer(run, scheduled):
+        scheduled = brief
+    latest = brief if _is_newer(run, latest) else latest
+    return summary.but(latest=latest, last_scheduled=None if scheduled is latest else scheduled)
+
+
+def _is_newer(run: Run, than: Run | None) -> bool:
+    def order(each: Run) -> tuple[datetime, bool]:
+        return max(report.known_at for report in each.verdicts), each.failure is not None
+
+    return than is None or than.id == run.id or order(run) >= order(than)

@@ -7,10 +7,9 @@ from notion_fleet.contract.fields import AgentName
 from notion_fleet.contract.request import Input
 from notion_fleet.contract.worker import Answer, Instant, worker
 from notion_fleet.fleet.model import Agent
-from notion_fleet.monitor.runs.records import HealthCheckState, StoredRunSummary
 from notion_fleet.monitor.runs.rules.health import assess, describe_all
 from notion_fleet.monitor.runs.rules.summary import Acknowledgement
-from notion_fleet.monitor.runs.rules.tracking import Tracker
+from notion_fleet.monitor.runs.run_log import RunLog
 from notion_fleet.runtime import Invocation
 
 
@@ -37,15 +36,13 @@ def acknowledge_problem(request: Request, invocation: Invocation) -> Reply:
 
 def _acknowledge(invocation: Invocation, agent: Agent, hours: float) -> Reply:
     fleet, now = invocation.fleet, invocation.now
-    found = invocation.store.get_many([HealthCheckState.at(), StoredRunSummary.at(agent.id)])
-    stored = found[StoredRunSummary.at(agent.id)] or StoredRunSummary(agent_id=agent.id)
-    last_check = found[HealthCheckState.at()]
-    tracker = Tracker(fleet, agent, last_check.watching_since if last_check else None)
-    health = assess(tracker, stored.summary, now)
+    log = RunLog.as_of_now(invocation, agent)
+    health = assess(log.tracker, log.summary, now)
     problems, until = health.problem_ids, now + timedelta(hours=hours)
     if problems:
         said = Acknowledgement(until=until, problem_ids=problems)
-        invocation.store.commit(*stored.becoming(health.summary.but(acknowledgement=said), now))
+        log.summary = log.summary.but(acknowledgement=said)
+        log.commit()
     else:
         invocation.warn(f"{agent.name} has no open problem.")
     return Reply(

@@ -1,3 +1,4 @@
+from collections.abc import Mapping
 from typing import Literal
 
 from pydantic import Field
@@ -5,8 +6,9 @@ from pydantic import Field
 from notion_fleet.contract.fields import AgentName
 from notion_fleet.contract.request import Input
 from notion_fleet.contract.worker import Answer, Instant, Output, worker
+from notion_fleet.monitor.runs.history import Pages, may_read, pages_by_run, runs_at
 from notion_fleet.monitor.runs.long_runs import UnfinishedRun
-from notion_fleet.monitor.runs.overview import overview, own_problems, with_pages
+from notion_fleet.monitor.runs.overview import overview, own_problems
 from notion_fleet.monitor.runs.records import HealthCheckState
 from notion_fleet.monitor.runs.rules.health import Health, State, describe, what_is_wrong
 from notion_fleet.monitor.runs.rules.problems import Problem, ProblemKind
@@ -27,6 +29,8 @@ class OpenProblem(Output):
     since: Instant = Field(description="Its first run, slot or start.")
     last_at: Instant
     count: int
+    reason: str | None = Field(None, description="In its last run's words. Null if not for you.")
+    run_id: str | None = Field(None, description="Of its last run, as get-run-history gives it.")
 
 
 class Paused(Output):
@@ -74,7 +78,11 @@ def get_fleet_status(request: Request, invocation: Invocation) -> Reply:
     wanted = {invocation.agent(name, "agent_names").id for name in request.agent_names}
     seen = overview(invocation, invocation.store.get(HealthCheckState.at()))
     healths = [health for health in seen.healths if not wanted or health.agent.id in wanted]
-    latest = with_pages(invocation.store, [h.summary.latest for h in healths if h.summary.latest])
+    pages = pages_by_run(invocation.store, (health.summary.latest for health in healths))
+    blamed = runs_at(
+        invocation.store,
+        ((h.agent.id, p.last.run) for h in healths for p in h.problems if p.last.run),
+    )
     problems = own_problems(invocation, seen)
     progress = {
         each.agent_id: each.progress for each in invocation.store.query(UnfinishedRun.all())
@@ -87,27 +95,32 @@ def get_fleet_status(request: Request, invocation: Invocation) -> Reply:
         last_health_check_at=seen.last_check.checked_at if seen.last_check else None,
         waiting_deliveries=len(seen.waiting),
         agents=[
-            _status(
-                invocation,
-                health,
-                health.summary.latest and latest[health.summary.latest.id],
-                progress.get(health.agent.id),
-            )
+            _status(invocation, health, pages, blamed, progress.get(health.agent.id))
             for health in healths
         ],
     )
 
 
 def _status(
-    invocation: Invocation, health: Health, run: Run | None, progress: str | None
+    invocation: Invocation,
+    health: Health,
+    pages: Pages,
+    blamed: Mapping[str, Run],
+    progress: str | None,
 ) -> AgentStatus:
+    agent, run = health.agent, health.summary.latest
+    page = pages.get(run.id) if run else None
     said, pause = health.summary.acknowledgement, health.summary.pause_at(invocation.now)
+    if pause and not invocation.may_read(agent.id, pause.since, None):
+        pause = pause.but(reason=None)
     return AgentStatus(
         agent_name=health.agent.name,
         emoji=health.agent.emoji,
         state=health.state,
         problem=what_is_wrong(health, invocation.fleet, invocation.now),
-        open_problems=[_problem(invocation, health, each) for each in reversed(health.problems)],
+        open_problems=[
+            _problem(invocation, health, each, blamed) for each in reversed(health.problems)
+        ],
         acknowledged=health.is_acknowledged,
         acknowledged_until=said.until if said and health.is_acknowledged else None,
         pause=Paused(**pause.model_dump()) if pause else None,
@@ -115,7 +128,7 @@ def _status(
         last_run_at=run.arrived_at if run else None,
         last_status=(run.status or "unknown") if run else None,
         last_success_at=health.summary.last_success_at,
-        last_digest_url=run.page.url if run and run.page else None,
+        last_digest_url=page.url if page else None,
         is_heartbeat=run is not None and run.is_heartbeat,
         consecutive_failures=health.failures,
         next_due_at=health.next_due_at,
@@ -123,7 +136,11 @@ def _status(
     )
 
 
-def _problem(invocation: Invocation, health: Health, problem: Problem) -> OpenProblem:
+def _problem(
+    invocation: Invocation, health: Health, problem: Problem, blamed: Mapping[str, Run]
+) -> OpenProblem:
+    run = blamed.get(problem.last.run.id) if problem.last.run else None
+    report = run.blamed if run else None
     return OpenProblem(
         kind=problem.kind,
         description=describe(problem, health.agent, invocation.fleet, invocation.now),
@@ -132,4 +149,6 @@ def _problem(invocation: Invocation, health: Health, problem: Problem) -> OpenPr
         since=problem.since,
         last_at=problem.last.at,
         count=max(problem.times, 1),
+        reason=report.reason if run and report and may_read(invocation, run, report) else None,
+        run_id=run.id if run else None,
     )

@@ -1,29 +1,32 @@
-from bisect import bisect_left
-from collections.abc import Iterator, Sequence
-from datetime import datetime, timedelta
-from itertools import islice
+from datetime import timedelta
 from typing import Literal
+from uuid import UUID
 
 from pydantic import Field
 
+from notion_fleet.base.text import fold
 from notion_fleet.base.times import HISTORY
 from notion_fleet.contract.fields import AgentName
 from notion_fleet.contract.request import Input
 from notion_fleet.contract.worker import Answer, Instant, Output, worker
-from notion_fleet.monitor.runs.overview import (
+from notion_fleet.monitor.runs.history import (
+    Pages,
+    may_read,
     missed_slots,
     newest_runs,
-    with_pages,
+    pages_by_run,
 )
-from notion_fleet.monitor.runs.records import HealthCheckState, StoredRunSummary
-from notion_fleet.monitor.runs.rules.health import Health, assess
-from notion_fleet.monitor.runs.rules.runs import Failure, Run
+from notion_fleet.monitor.runs.prices import with_prices
+from notion_fleet.monitor.runs.rules.health import assess
+from notion_fleet.monitor.runs.rules.rates import Rates
+from notion_fleet.monitor.runs.rules.reports import Report
+from notion_fleet.monitor.runs.rules.runs import Outcome, Run
 from notion_fleet.monitor.runs.rules.status import StatusValue
-from notion_fleet.monitor.runs.rules.summary import AgentRunSummary
-from notion_fleet.monitor.runs.rules.tracking import Tracker
-from notion_fleet.monitor.runs.rules.usage import UNPRICED, Cost, CostBasis, Usage
+from notion_fleet.monitor.runs.rules.usage import CostBasis, Usage
+from notion_fleet.monitor.runs.run_log import RunLog
 from notion_fleet.runtime import Invocation
-from notion_fleet.wiring import parts
+
+Origin = Literal["worker", "typed", "imported", "ping", "trace", "meter"]
 
 _OUTPUTS = 50
 
@@ -35,22 +38,29 @@ class Request(Input):
 
 
 class PastRun(Output):
-    arrived_at: Instant
+    id: str
+    arrived_at: Instant = Field(description="When it ended or timed out.")
+    started_at: Instant | None = Field(description="Null unless it sent a start.")
     title: str
     digest_type: str | None
     status: Literal[StatusValue, "unknown"]
-    outcome: Literal["success", Failure]
+    outcome: Outcome
     is_heartbeat: bool
-    origin: Literal["worker", "typed", "imported", "ping"]
-    duration_seconds: int | None = Field(description="Known if it called start-agent-run.")
+    origin: Origin
+    duration_seconds: int | None = Field(description="Known if it had a start and an end.")
     flagged_count: int
     tasks_created: int
     cost_dollars: float | None = Field(description="Null if it is unpriced, which is not free.")
     cost_basis: CostBasis
     usage: Usage | None = Field(description="As its digest stated it.")
     page_url: str | None
+    summary: str | None = Field(description="In a line. Null if it is personal.")
+    reason: str | None = Field(description="Why it failed or was partial.")
+    exit_status: int | None
+    rid: str | None = Field(description="The id that its pings gave it.")
     output: str | None = Field(
-        description=f"The end of a failed ping's, for the newest {_OUTPUTS}. Null if personal."
+        description=f"The end of its pings' bodies, for the newest {_OUTPUTS} that have any. "
+        "Only the operator and the job itself get it."
     )
 
 
@@ -65,65 +75,63 @@ class Reply(Answer):
 @worker(read_only=True)
 def get_run_history(request: Request, invocation: Invocation) -> Reply:
     """One agent's runs with their costs, and its missed slots, up to 400 days back."""
-    agent, since = (
-        invocation.agent(request.agent_name),
-        invocation.now - timedelta(days=request.days),
-    )
-    found = invocation.store.get_many([HealthCheckState.at(), StoredRunSummary.at(agent.id)])
-    last_check, stored = found[HealthCheckState.at()], found[StoredRunSummary.at(agent.id)]
-    tracker = Tracker(invocation.fleet, agent, last_check.watching_since if last_check else None)
-    health = assess(tracker, stored.summary if stored else AgentRunSummary(), invocation.now)
-    newest_first = newest_runs(invocation.store, health, since, request.limit + 1)
-    missed = missed_slots(invocation.store, health, since, request.limit)
-    missed += islice(_missed_before_tracking(tracker, health, newest_first), request.limit)
-    listed = with_pages(invocation.store, newest_first[: request.limit]).values()
-    readable = (r for r in listed if invocation.may_read(agent.id, r.arrived_at, r.written_in))
-    outputs = dict(islice(((run.id, run.output) for run in readable if run.output), _OUTPUTS))
-    costs: dict[str, Cost] = {}
-    for part in parts("run_costs"):
-        costs |= part.by_run_id(invocation, agent, newest_first[::-1])
+    fleet, store, now = invocation.fleet, invocation.store, invocation.now
+    name, since = fold(request.agent_name), now - timedelta(days=request.days)
+    retired = (each for each in fleet.retired if fold(each.name) == name)
+    agent = fleet.find(name) or next(retired, None) or invocation.agent(request.agent_name)
+    log = RunLog.as_of_now(invocation, agent)
+    health = assess(log.tracker, log.summary, now)
+    newest_first = newest_runs(store, health, since, request.limit + 1)
+    listed = [with_prices(run, fleet) for run in newest_first[: request.limit]]
+    pages, rates = pages_by_run(store, listed), Rates.of(fleet, agent)
+    with_output = {run.id for run in [run for run in listed if run.output][:_OUTPUTS]}
     return Reply(
         agent_name=agent.name,
-        zone=invocation.fleet.zone,
-        runs=[_past(run, outputs.get(run.id), costs.get(run.id, UNPRICED)) for run in listed],
-        missed_slots=sorted(set(missed), reverse=True)[: request.limit],
+        zone=fleet.zone,
+        runs=[_past(invocation, r, pages, rates, has_output=r.id in with_output) for r in listed],
+        missed_slots=missed_slots(store, health, since, now, request.limit),
         has_more=len(newest_first) > request.limit,
     )
 
 
-def _missed_before_tracking(
-    tracker: Tracker, health: Health, newest_first: Sequence[Run]
-) -> Iterator[datetime]:
-    """No slots were stored then, so the gaps between its runs stand for them."""
-    schedule, until = tracker.schedule, health.summary.tracked_since
-    applied_at = health.agent.identity.scheduled_since
-    if until is None or not newest_first or health.agent.suspended:
-        return
-    signs = sorted(at for run in newest_first for at in (run.began_at, run.arrived_at))
-    slot = schedule.slot_before(until + timedelta(seconds=1))
-    while slot and slot > max(signs[0], applied_at or signs[0]):
-        first = bisect_left(signs, schedule.opens(slot))
-        if first == len(signs) or signs[first] > schedule.deadline(slot):
-            yield slot
-        slot = schedule.slot_before(slot)
-
-
-def _past(run: Run, output: str | None, cost: Cost) -> PastRun:
-    duration = max(run.arrived_at - run.start.last, timedelta()) if run.start else None
+def _past(
+    invocation: Invocation, run: Run, pages: Pages, rates: Rates, *, has_output: bool
+) -> PastRun:
+    main, blamed, page, cost = run.main, run.blamed, pages.get(run.id), rates.cost_of(run)
+    printed = next((each for each in run.reports if each.output), None)
+    exits = [each.exit_status for each in run.reports if each.exit_status is not None]
+    assert run.outcome
     return PastRun(
+        id=run.id,
         arrived_at=run.arrived_at,
-        title=run.title,
-        digest_type=run.digest_type,
+        started_at=run.started_at,
+        title=main.title if main else "No report",
+        digest_type=run.work.digest_type or rates.agent.digest_types[0],
         status=run.status or "unknown",
-        outcome=run.failure or "success",
+        outcome=run.outcome,
         is_heartbeat=run.is_heartbeat,
-        origin="ping" if run.by_ping else run.origin,
-        output=output,
-        duration_seconds=None if duration is None else round(duration.total_seconds()),
+        origin=_origin(run),
+        duration_seconds=None if run.seconds is None else round(run.seconds),
         flagged_count=run.flagged_count,
         tasks_created=run.tasks_created,
         cost_dollars=None if cost.dollars is None else round(cost.dollars, 6),
         cost_basis=cost.basis,
-        usage=run.usage,
-        page_url=run.page.url if run.page else None,
+        usage=next((r.usage for r in run.reports if r.usage and r.source != "meter"), None),
+        page_url=page.url if page else None,
+        summary=main.summary if main and may_read(invocation, run, main) else None,
+        reason=blamed.reason if blamed and may_read(invocation, run, blamed) else None,
+        exit_status=max(exits, key=bool, default=None),
+        rid=str(UUID(run.ids["rid"])) if "rid" in run.ids else None,
+        output=run.output if has_output and may_read(invocation, run, printed) else None,
     )
+
+
+def _origin(run: Run) -> Origin:
+    match run.main:
+        case Report(source="page", is_imported=is_imported):
+            return "imported" if is_imported else "typed"
+        case Report(source="ping" | "trace" | "meter" as source):
+            return source
+        case None if "agent" not in run.starts:
+            return "trace" if "trace" in run.starts else "ping"
+    return "worker"

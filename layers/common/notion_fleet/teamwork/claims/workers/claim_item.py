@@ -11,7 +11,8 @@ from notion_fleet.contract.request import Input
 from notion_fleet.contract.time_input import required_time
 from notion_fleet.contract.worker import Answer, Instant, worker
 from notion_fleet.fleet.model import Agent
-from notion_fleet.monitor.runs.records import StoredRun, StoredRunSummary
+from notion_fleet.monitor.runs.records import StoredRun
+from notion_fleet.monitor.runs.summaries import read_summary
 from notion_fleet.runtime import Invocation
 from notion_fleet.teamwork.claims.records import Claim
 from notion_fleet.teamwork.claims.rules import ClaimingRun
@@ -118,8 +119,8 @@ def _take_over_if_interrupted(invocation: Invocation, agent: Agent, claim: Claim
     if claim.run is None:
         return False
     since_claim = StoredRun.of(agent.id, since=claim.run.claimed_at)
-    digests = [each.run for each in islice(invocation.store.query(since_claim, page_size=2), 2)]
-    outcome = claim.run.outcome(digests, invocation.fleet.timeout_of(agent), invocation.now)
+    runs = [each.run for each in islice(invocation.store.query(since_claim, page_size=3), 3)]
+    outcome = claim.run.outcome(runs, invocation.fleet.timeout_of(agent), invocation.now)
     if outcome == "interrupted":
         claim.run = _current_run(invocation, agent).but(takes_over=True)
         invocation.store.commit(claim)
@@ -128,6 +129,5 @@ def _take_over_if_interrupted(invocation: Invocation, agent: Agent, claim: Claim
 
 
 def _current_run(invocation: Invocation, agent: Agent) -> ClaimingRun:
-    stored = invocation.store.get(StoredRunSummary.at(agent.id))
-    start = stored.summary.start if stored else None
-    return ClaimingRun.current(start, invocation.fleet.timeout_of(agent), invocation.now)
+    running = read_summary(invocation, agent).running
+    return ClaimingRun.current(running, invocation.fleet.timeout_of(agent), invocation.now)

@@ -1,15 +1,14 @@
 from pydantic import Field
 
 from notion_fleet import wiring
-from notion_fleet.base.store.table import Store
 from notion_fleet.base.text import clip
 from notion_fleet.contract.fields import OwnName
 from notion_fleet.contract.request import Input
 from notion_fleet.contract.worker import Answer, Instant, Output, worker
 from notion_fleet.fleet.model import Agent
-from notion_fleet.monitor.runs.records import StoredRunSummary
+from notion_fleet.monitor.runs.rules.runs import Run
 from notion_fleet.monitor.runs.rules.summary import AgentRunSummary
-from notion_fleet.monitor.runs.rules.tracking import Tracker
+from notion_fleet.monitor.runs.run_log import RunLog
 from notion_fleet.reviews.answers import give_answers
 from notion_fleet.runtime import Invocation
 from notion_fleet.teamwork.handoffs.records import StoredHandoff
@@ -50,17 +49,17 @@ def start_agent_run(request: Request, invocation: Invocation) -> Reply:
     can be trusted, and lists handoffs, answers and replies due. End with write-agent-digest.
     """
     agent = invocation.acting_as(request.agent_name)
-    summary, proceed = invocation.store.until_committed(lambda: _mark_started(invocation, agent))
-    if not proceed:
+    summary, run = invocation.store.until_committed(lambda: _start(invocation, agent))
+    if not (proceed := run is not None):
         invocation.warn(f"{agent.name} is suspended. Stop here, and write no digest.")
     verdicts = {
         up.name: check_upstream(invocation, up, by_cycle=True)
         for up in invocation.fleet.upstream_of(agent)
     }
     doubts = [verdict.doubt for verdict in verdicts.values()]
-    if proceed and any(doubts):
-        store = invocation.store
-        store.until_committed(lambda: _keep_notice(store, agent, notice(doubts)))
+    if run and any(doubts):
+        text = clip(notice(doubts), _NOTICE_KEPT)
+        invocation.store.until_committed(lambda: _keep_notice(invocation, agent, run.id, text))
     since = summary.handoffs_seen_until
     handoffs = [
         h for h in invocation.store.query(StoredHandoff.since(since)) if h.hop.target == agent.id
@@ -80,16 +79,20 @@ def start_agent_run(request: Request, invocation: Invocation) -> Reply:
     )
 
 
-def _mark_started(invocation: Invocation, agent: Agent) -> tuple[AgentRunSummary, bool]:
-    """Also says whether it did. A suspended agent starts nothing, so nothing can time out."""
-    stored = invocation.store.get(StoredRunSummary.at(agent.id))
-    stored = stored or StoredRunSummary(agent_id=agent.id)
-    tracker = Tracker(invocation.fleet, agent)
-    was, now = stored.summary, invocation.now
-    proceed = not tracker.is_suspended(was, now)
-    summary = tracker.started(was, now) if proceed else was.but(refused_at=now)
-    invocation.store.commit(*stored.becoming(summary, now))
-    return summary, proceed
+def _start(invocation: Invocation, agent: Agent) -> tuple[AgentRunSummary, Run | None]:
+    """A suspended agent has no run, so nothing can time out, not even its wrapper's start."""
+    log, now, run = RunLog.read(invocation, agent), invocation.now, None
+    if not log.tracker.is_suspended(log.summary, now):
+        started = log.start("agent", now)
+        run = log.replace(started, started.but(briefed_at=now, notice=None))
+        log.summary = log.summary.but(calls_start=True)
+    else:
+        wrapper = log.run_of_start("agent", now)
+        if wrapper and set(wrapper.starts) == {"ping"}:
+            log.replace(wrapper, None)
+        log.summary = log.summary.but(refused_at=now)
+    log.commit()
+    return log.summary, run
 
 
 def _answers(invocation: Invocation, agent: Agent, summary: AgentRunSummary) -> list[ReviewAnswer]:
@@ -110,9 +113,9 @@ def _answers(invocation: Invocation, agent: Agent, summary: AgentRunSummary) -> 
     ]
 
 
-def _keep_notice(store: Store, agent: Agent, text: str) -> None:
+def _keep_notice(invocation: Invocation, agent: Agent, run_id: str, text: str) -> None:
     """For the digest, in case the agent leaves it out."""
-    stored = store.get(StoredRunSummary.at(agent.id))
-    if stored and (start := stored.summary.start):
-        stored.summary = stored.summary.but(start=start.but(notice=clip(text, _NOTICE_KEPT)))
-        store.commit(stored)
+    log = RunLog.read(invocation, agent)
+    for run in (log.whole(each) for each in log.summary.open_runs if each.id == run_id):
+        log.replace(run, run.but(notice=text))
+        log.commit()

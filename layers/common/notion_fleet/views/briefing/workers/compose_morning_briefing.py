@@ -8,11 +8,11 @@ from notion_fleet.contract.worker import Queueable, RunRequest, worker
 from notion_fleet.fleet.model import Agent
 from notion_fleet.fleet.titles import digest_title
 from notion_fleet.intake.digests.rules.digest import mention, run_time_line
-from notion_fleet.intake.digests.writing import run_records
+from notion_fleet.intake.digests.writing import is_workers_alone
 from notion_fleet.monitor.runs.own_work import agent_doing
-from notion_fleet.monitor.runs.records import StoredRunSummary
-from notion_fleet.monitor.runs.rules.runs import Run
+from notion_fleet.monitor.runs.rules.reports import Report, Work
 from notion_fleet.monitor.runs.rules.status import status_line
+from notion_fleet.monitor.runs.run_log import RunLog
 from notion_fleet.notion.content import heading, paragraph
 from notion_fleet.outbox.delivery import Delivery, deliver, live_delivery
 from notion_fleet.outbox.records import DeliveryRecord
@@ -74,26 +74,26 @@ def _accept(invocation: Invocation, author: Agent) -> tuple[str, Delivery | Deli
         return last.title, todays
     page = _page(invocation, author, briefing, todays)
     delivery = Delivery.new(invocation, fingerprint(NAME, invocation.now), page, author)
-    run = Run(
+    report = Report(
         id=delivery.record.id,
         delivery_id=delivery.record.id,
-        agent_id=author.id,
-        origin="worker",
-        arrived_at=delivery.record.accepted_at,
+        source="worker",
+        at=delivery.record.accepted_at,
         run_time=invocation.now,
         title=page.title,
         status_type="report",
         status=briefing.status,
-        digest_type=author.digest_types[0],
-        written_in=author.database,
+        work=Work(digest_type=author.digest_types[0]),
+        used_no_model=is_workers_alone(invocation, author),
     )
-    invocation.store.commit(
+    log = RunLog.read(invocation, author)
+    log.report(report)
+    log.commit(
         *delivery.records,
-        *run_records(invocation, author, invocation.store.get(StoredRunSummary.at(author.id)), run),
         LastBriefing(
             day=today,
             title=page.title,
-            delivery_id=run.id,
+            delivery_id=report.id,
             is_partial=briefing.is_partial,
             coverage=coverage,
             coverage_before=before,

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING
 from notion_fleet.base.settings import Price, Prices
 from notion_fleet.base.text import quoted
 from notion_fleet.fleet.model import Fleet
+from notion_fleet.monitor.runs.rules.reports import Report
+from notion_fleet.monitor.runs.rules.runs import Run
 from notion_fleet.monitor.runs.rules.usage import Calls, Usage
 
 if TYPE_CHECKING:  # The import takes half a second, which only a fleet that reports tokens pays.
@@ -43,10 +45,18 @@ def price_warnings(usage: Usage, at: datetime, fleet: Fleet) -> list[str]:
     ]
 
 
-def price_of(usage: Usage, at: datetime) -> float | None:
-    """In dollars, at that time's prices. None without tokens, or for an unknown model."""
-    prices = _by_model(usage, at, {}).values()
-    return sum(filter(None, prices)) if prices and None not in prices else None
+def priced(report: Report, fleet: Fleet) -> Report:
+    """With the price of its tokens, unless it has them all or states its cost."""
+    usage, known = report.usage, report.dollars_by_model
+    if usage is None or (usage.dollars, usage.credits) != (None, None):
+        return report
+    if known and None not in known.values():
+        return report
+    return report.but(dollars_by_model=dollars_by_model(usage, report.at, fleet))
+
+
+def with_prices(run: Run, fleet: Fleet) -> Run:
+    return run.but(reports=tuple(priced(each, fleet) for each in run.reports))
 
 
 def _by_model(usage: Usage, at: datetime, own: Mapping[str, Price]) -> dict[str, float | None]:

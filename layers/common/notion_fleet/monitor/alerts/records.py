@@ -1,0 +1,18 @@
+"""What the operator has been told. Each is committed with the alert that tells it."""
+
+from pydantic import Field
+
+from notion_fleet.base.store.record import Record
+from notion_fleet.monitor.alerts.rules.agents import Told
+from notion_fleet.monitor.alerts.rules.conditions import ToldCondition
+
+
+class ToldOfAgent(Record):
+    pk, sk, format = "TOLD", "{agent_id}", 2
+    agent_id: str
+    told: Told = Field(default_factory=Told)
+
+
+class ToldOfFleet(Record):
+    pk, format = "TOLD-OF-FLEET", 2
+    conditions: list[ToldCondition] = Field(default_factory=list)

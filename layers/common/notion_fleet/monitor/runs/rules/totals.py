@@ -1,0 +1,80 @@
+"""What an agent's runs add up to. Every figure can be added and taken away again."""
+
+from collections.abc import Iterable
+from typing import Any, Self
+from zoneinfo import ZoneInfo
+
+from pydantic import Field
+
+from notion_fleet.base.value import Value
+from notion_fleet.monitor.runs.rules.runs import Run
+from notion_fleet.monitor.runs.rules.spending import measure_of, unpriced_models, used_no_model
+
+_NAMES_KEPT = 40  # This bounds a table whose keys an agent chooses.
+
+
+class Totals(Value):
+    runs: int = 0
+    failed: int = 0
+    partial: int = 0
+    timed_out: int = 0
+    slots_met: int = 0
+    slots_missed: int = 0
+    # The rates in fleet.toml can change, so a cost is kept in the unit in which it was measured.
+    measured_runs: int = 0
+    dollars: float = 0
+    credits: float = 0
+    free_runs: int = 0  # A worker did these with no model. The rest are charged the estimate.
+    runs_by_unpriced_model: dict[str, int] = Field(default_factory=dict)
+    runs_by_quarter_hour: dict[int, int] = Field(default_factory=dict)
+    runs_by_seconds: dict[int, int] = Field(default_factory=dict)  # Seconds have two digits.
+
+    @classmethod
+    def of_run(cls, run: Run, zone: ZoneInfo) -> Self:
+        if not (run.starts or any(each.source != "log" for each in run.reports)):
+            return cls()
+        began, seconds, measure = run.began_at.astimezone(zone), run.seconds, measure_of(run)
+        figures: dict[str, Any] = {
+            "runs": 1,
+            "runs_by_quarter_hour": {began.hour * 4 + began.minute // 15: 1},
+        }
+        if (outcome := run.outcome) and outcome != "success":
+            figures[outcome] = 1
+        if seconds is not None:
+            figures["runs_by_seconds"] = {round(float(f"{seconds:.2g}")): 1}
+        if measure:
+            figures |= {"measured_runs": 1, "dollars": measure.dollars, "credits": measure.credits}
+        elif used_no_model(run):
+            figures["free_runs"] = 1
+        if models := unpriced_models(run):
+            figures["runs_by_unpriced_model"] = dict.fromkeys(models, 1)
+        return cls(**figures)
+
+    @classmethod
+    def sum(cls, many: Iterable[Self]) -> Self:
+        return sum(many, cls())
+
+    def __add__(self, other: Self | None) -> Self:
+        return self._combined(other, 1) if other else self
+
+    def __sub__(self, other: Self) -> Self:
+        return self._combined(other, -1)
+
+    @property
+    def estimated_runs(self) -> int:
+        return self.runs - self.measured_runs - self.free_runs
+
+    def _combined(self, other: Self, sign: int) -> Self:
+        changes: dict[str, Any] = {}
+        for name, theirs in vars(other).items():
+            if not theirs:
+                continue
+            ours = getattr(self, name)
+            if isinstance(ours, dict):
+                table = ours | {key: ours.get(key, 0) + sign * n for key, n in theirs.items()}
+                kept = [(key, n) for key, n in table.items() if n]
+                is_by_name = isinstance(next(iter(table)), str)
+                changes[name] = dict(kept[:_NAMES_KEPT] if is_by_name else kept)
+            else:
+                changes[name] = ours + sign * theirs
+        return self.but(**changes)
