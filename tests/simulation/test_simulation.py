@@ -88,7 +88,9 @@ def test_there_is_no_false_all_clear_and_no_false_alarm(world, seed):
 
 
 def test_it_fails_if_the_latest_digest_wins(world, monkeypatch):
-    monkeypatch.setattr(Incident, "is_closed_by", lambda incident, run, *_: not run.failure)
+    monkeypatch.setattr(
+        Incident, "is_closed_by", lambda _, result, agent: result.outcome == "success"
+    )
 
     assert any("a false all-clear" in p for seed in range(5) for p in play_story(world, seed))
 

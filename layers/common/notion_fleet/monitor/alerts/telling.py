@@ -130,7 +130,9 @@ def _commit(invocation: Invocation, updates: Sequence[_Update]) -> None:
     records = [update.record for update in updates]
     if changes:
         footer = f"Times are {invocation.fleet.zone}." + (" The dashboard:" if api_url else "")
-        alert = Alert.of([news for _, news in changes])
-        alert = alert.followed_by(footer, api_url and f"{api_url.rstrip('/')}/dashboard")
-        records.append(UnsentAlert.of(alert, invocation.now))
+        dashboard = api_url and f"{api_url.rstrip('/')}/dashboard"
+        alerts = Alert.several([news for _, news in changes])
+        records += (
+            UnsentAlert.of(a.followed_by(footer, dashboard), invocation.now) for a in alerts
+        )
     invocation.store.commit(*records)

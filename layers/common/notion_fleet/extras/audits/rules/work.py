@@ -35,7 +35,7 @@ def work_of(
         digest_type=next(types, agent.digest_types[0]),
         client=client,
         is_scheduled=is_scheduled,
-        role="whole" if report.role == "alone" else report.role,
+        role=report.role if report.role in ("part", "overview") else "whole",
     )
 
 

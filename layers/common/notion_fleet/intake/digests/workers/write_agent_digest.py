@@ -27,6 +27,7 @@ from notion_fleet.intake.digests.rules.digest import Digest, Escalation, Flag, T
 from notion_fleet.intake.digests.status_field import Status
 from notion_fleet.intake.digests.usage_field import UsageInput
 from notion_fleet.intake.digests.writing import write_digest
+from notion_fleet.monitor.runs.prices import price_warnings
 from notion_fleet.monitor.runs.rules.status import StatusType, is_failure
 from notion_fleet.notion.layouts import DigestDatabase
 from notion_fleet.runtime import Invocation
@@ -147,6 +148,8 @@ def write_agent_digest(request: Request, invocation: Invocation) -> Reply:
         digest.content(),
         minute_of(stated) if stated else digest.usage and repr(digest.usage),
     )
+    if digest.usage:
+        invocation.warn(*price_warnings(digest.usage, invocation.now, invocation.fleet))
     written = write_digest(invocation, digest, identity)
     _check_escalations(digest, invocation)
 
