@@ -22,6 +22,7 @@ class RetiredAgent(Value):
         fields = self.model_dump(include={"name", "database", "credits_per_run"})
         return Agent(**fields, suspended=True).known_as(Identity(id=self.id))
 
+
 Editor = Literal["the dashboard", "a ping"]
 
 
