@@ -67,16 +67,18 @@ ARCHITECTURE ?= arm64
 NATIVE := $(if $(filter aarch64 arm64,$(shell uname -m)),arm64,x86_64)
 
 # The SAM CLI pins boto3 and pydantic, so it has a venv of its own, whose Python also builds the
-# layer. Lambda's runtime client, ministack (an AWS emulator) and the ping clients have one each too.
+# layer. Lambda's runtime client, ministack (an AWS emulator), the ping clients and the agent
+# frameworks have one each too.
 SAM_READY := .tools/sam/.ready
 RUNTIME_READY := .tools/runtime/.ready
 MINISTACK_READY := .tools/ministack/.ready
 CLIENTS_READY := .tools/clients/.ready
+AGENTS_READY := .tools/agents/.ready
 GITHUB_READY := .tools/github/.ready
 WITH_SAM := PATH="$(CURDIR)/.tools/sam/bin:$$PATH" SAM_CLI_TELEMETRY=0
 
 $(SAM_READY): VENV_OPTIONS := --seed
-$(SAM_READY) $(RUNTIME_READY) $(MINISTACK_READY) $(CLIENTS_READY): .tools/%/.ready: scripts/tools/%.txt | $(UV)
+$(SAM_READY) $(RUNTIME_READY) $(MINISTACK_READY) $(CLIENTS_READY) $(AGENTS_READY): .tools/%/.ready: scripts/tools/%.txt | $(UV)
 	python=$$(scripts/find-python $(UV)) && \
 		$(UV) venv --quiet --clear $(VENV_OPTIONS) --python "$$python" $(@D)
 	$(UV) pip install --quiet --python $(@D)/bin/python --requirement $<
@@ -120,7 +122,7 @@ built = .aws-sam/$1/build/template.yaml
 $(call built,%): $(SOURCES) scripts/pin_architecture.py $(SAM_READY)
 	$(call sam-build,$*,$(@D))
 
-test-built: $(READY) $(NOTION_SDK_READY) $(GITHUB_READY) $(CLIENTS_READY) $(NTFY_READY) $(RUNTIME_READY) $(call built,x86_64) $(call built,arm64) ## Test the built functions and the installed package
+test-built: $(READY) $(NOTION_SDK_READY) $(GITHUB_READY) $(CLIENTS_READY) $(AGENTS_READY) $(NTFY_READY) $(RUNTIME_READY) $(call built,x86_64) $(call built,arm64) ## Test the built functions and the installed package
 	$(WITH_SAM) sam validate --lint
 	$(BIN)/pytest --quiet --numprocesses auto -m built tests/built
 
@@ -158,3 +160,4 @@ lock: | $(UV) ## Pin the development tools and the layer's libraries
 	$(COMPILE) --python-version 3.13 scripts/tools/runtime.in -o scripts/tools/runtime.txt
 	$(COMPILE) --python-version 3.13 scripts/tools/ministack.in -o scripts/tools/ministack.txt
 	$(COMPILE) --python-version 3.13 scripts/tools/clients.in -o scripts/tools/clients.txt
+	$(COMPILE) --python-version 3.13 scripts/tools/agents.in -o scripts/tools/agents.txt
