@@ -364,7 +364,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:Query]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [DELIVERY#*, OUTBOX, PAGE#*, RUNS#*]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [DELIVERY#*, OUTBOX, PAGE#*, RESENT, RUNS#*]}}
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -403,7 +403,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:Query]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [DELIVERY#*, OUTBOX, PAGE#*, RUNS#*]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [DELIVERY#*, OUTBOX, PAGE#*, RESENT, RUNS#*]}}
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -443,7 +443,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:Query]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [DELIVERY#*, OUTBOX, PAGE#*, RUNS#*]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [DELIVERY#*, OUTBOX, PAGE#*, RESENT, RUNS#*]}}
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -482,7 +482,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:Query]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [DELIVERY#*, OUTBOX, PAGE#*, RUNS#*]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [DELIVERY#*, OUTBOX, PAGE#*, RESENT, RUNS#*]}}
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -521,7 +521,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:Query]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [DELIVERY#*, OUTBOX, PAGE#*, RUNS#*]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [DELIVERY#*, OUTBOX, PAGE#*, RESENT, RUNS#*]}}
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -600,7 +600,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:Query]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, ALERTS, ALERTS#*, ANSWERS#*, CHANNEL-FAILURES, CHANNELS, DELIVERY#*, METER#*, MISSED#*, OUTBOX, PAGE#*, REGISTRY, REPLIES-DUE, RESOLVED-REVIEWS, REVIEW-INDEX, REVIEW-ROWS, REVIEWS, RUNS#*, URGENT, WATCH]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, ALERTS, ALERTS#*, ANSWERS#*, CHANNEL-FAILURES, CHANNELS, DELIVERY#*, METER#*, MISSED#*, OUTBOX, PAGE#*, REGISTRY, REPLIES-DUE, RESENT, RESOLVED-REVIEWS, REVIEW-INDEX, REVIEW-ROWS, REVIEWS, RUNS#*, URGENT, WATCH]}}
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -647,7 +647,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:Query]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [DELIVERY#*, OUTBOX, PAGE#*, RUNS#*]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [DELIVERY#*, OUTBOX, PAGE#*, RESENT, RUNS#*]}}
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -704,7 +704,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:Query]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [BOOKMARKS, BRIEFING, DELIVERY#*, MISSED#*, OUTBOX, PAGE#*, REPLIES-DUE, REVIEW-INDEX, REVIEWS, RUNS#*, WATCH]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [BOOKMARKS, BRIEFING, DELIVERY#*, MISSED#*, OUTBOX, PAGE#*, REPLIES-DUE, RESENT, REVIEW-INDEX, REVIEWS, RUNS#*, WATCH]}}
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -1112,7 +1112,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:Query]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, ALERTS#*, ANSWERS#*, BOOKMARKS, BRIEFING, CHANNEL-FAILURES, CHANNELS, DELIVERY#*, GITHUB#*, HANDOFFS, MISSED#*, OUTBOX, PAGE#*, REPLIES, REPLIES-DUE, RESOLVED-REVIEWS, REVIEW-INDEX, REVIEWS, ROUTING, RUNS#*, UNFINISHED, WATCH]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, ALERTS#*, ANSWERS#*, BOOKMARKS, BRIEFING, CHANNEL-FAILURES, CHANNELS, DELIVERY#*, GITHUB#*, HANDOFFS, MISSED#*, OUTBOX, PAGE#*, REPLIES, REPLIES-DUE, RESENT, RESOLVED-REVIEWS, REVIEW-INDEX, REVIEWS, ROUTING, RUNS#*, UNFINISHED, WATCH]}}
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -1471,7 +1471,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:Query]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [DELIVERY#*, OUTBOX, PAGE#*, REPLIES, REPLIES-DUE, RUNS#*]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [DELIVERY#*, OUTBOX, PAGE#*, REPLIES, REPLIES-DUE, RESENT, RUNS#*]}}
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -1509,7 +1509,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:Query]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ANSWERS#*, DELIVERY#*, HANDOFFS, OUTBOX, PAGE#*, REPLIES-DUE, RUNS#*]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ANSWERS#*, DELIVERY#*, HANDOFFS, OUTBOX, PAGE#*, REPLIES-DUE, RESENT, RUNS#*]}}
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -1540,7 +1540,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:Query]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [DELIVERY#*, GITHUB#*, OUTBOX, PAGE#*, RUNS#*]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [DELIVERY#*, GITHUB#*, OUTBOX, PAGE#*, RESENT, RUNS#*]}}
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -1614,7 +1614,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:Query]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, ALERTS#*, CHANNEL-FAILURES, CHANNELS, DELIVERY#*, OUTBOX, PAGE#*, RUNS#*]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, ALERTS#*, CHANNEL-FAILURES, CHANNELS, DELIVERY#*, OUTBOX, PAGE#*, RESENT, RUNS#*]}}
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -1653,7 +1653,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:Query]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [DELIVERY#*, OUTBOX, PAGE#*, RUNS#*]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [DELIVERY#*, OUTBOX, PAGE#*, RESENT, RUNS#*]}}
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]

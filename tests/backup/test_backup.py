@@ -21,6 +21,8 @@ from tests.support.dashboard import signed_in
 from tests.support.pages import is_create
 from tests.support.served import notion_variables
 
+pytestmark = pytest.mark.dynamodb  # One end of each move is a stack.
+
 FOLDER = ("--data", "fleet")
 
 

@@ -2,6 +2,8 @@
 
 import pytest
 
+from notion_fleet.base.store.record import Key, Record
+from notion_fleet.base.store.table import Change
 from notion_fleet_local.backup.transfer import back_up, restore
 from tests.support import bodies
 from tests.support.box import KEY
@@ -13,11 +15,10 @@ def backup(box, tmp_path):
     """Takes one, and gives a way to lose the table and restore it. Notion stays as it is."""
 
     def lose_and_restore():
-        operator, name = box.sandbox.operator, box.sandbox.stack_name
-        for item in list(operator.store(10).table.snapshot()):
-            if item["pk"]["S"] != "KEYS":
-                key = {part: item[part] for part in ("pk", "sk")}
-                operator.platform.aws("dynamodb").delete_item(TableName=name, Key=key)
+        operator = box.sandbox.operator
+        table = operator.store(10).table
+        for item in [each for each in table.snapshot() if each.pk != "KEYS"]:
+            table.write([Change(Key(Record, item.pk, item.sk), item.revision, None)], "lost")
         restore(operator, tmp_path / "backup", KEY)
         box.sandbox.forget_caches()
 

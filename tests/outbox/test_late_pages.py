@@ -59,3 +59,4 @@ def test_the_copy_is_trashed_also_if_the_health_check_sees_it_first(box, copies)
     deliver(box, 5)
 
     assert shown(box) == [copies[1]]
+    assert len(box.ok("get-run-history", agent_name="GitHub Insyncerator")["runs"]) == 1

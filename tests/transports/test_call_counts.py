@@ -52,7 +52,7 @@ def test_a_resent_digest_takes_no_notion_call(box, cost):
 def test_a_check_of_a_known_page_takes_one_notion_call_and_two_reads(box, cost):
     box.digest()
 
-    assert cost("check-upstream-status", box.check) == (1, ["BatchGetItem", "GetItem"])
+    assert cost("check-upstream-status", box.check) == (1, ["BatchGetItem", "BatchGetItem"])
 
 
 @pytest.mark.dynamodb

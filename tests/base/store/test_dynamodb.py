@@ -2,6 +2,7 @@
 
 import pytest
 
+from notion_fleet.base.store.dynamodb import to_attributes
 from notion_fleet.base.store.table import StoreUnavailable
 from notion_fleet_local.loopback import HttpResponse
 from tests.base.store.test_store import record, texts
@@ -89,7 +90,7 @@ def test_a_snapshot_never_holds_half_of_a_transaction(box, store):
     def commit_during_the_first_scan(call, forward):
         box.sandbox.aws.intercept = lambda call, forward: forward()
         store.commit(*pair)
-        return HttpResponse.json(200, {"Items": [pair[1].to_item(pair[1].revision)]})
+        return HttpResponse.json(200, {"Items": [to_attributes(pair[1].to_item(pair[1].revision))]})
 
     box.sandbox.aws.intercept = commit_during_the_first_scan
 

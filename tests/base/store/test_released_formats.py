@@ -36,10 +36,12 @@ NAMED_THEN = {
     "StoredRaisedItems": "StoredSighting",
     "OldMeteredRun": "StoredMeteredRun",
     "OldSummary": "StoredStanding",
-    "StoredRun": "StoredRun2",
+    "StoredRun": "RunOfFormat2",
 }
 # test_upgrade.py opens the first of these. The second only said that a cache was out of date.
 CONVERTED = {"StoredRun", "MeterVersion"}
+# These fields held what had happened in the last three minutes, and a cache's key.
+SHORT_LIVED = {"last_signals", "judged"}
 TYPES = {NAMED_THEN.get(each.__name__, each.__name__): each for each in record_types()}
 
 
@@ -62,7 +64,8 @@ def test_a_stored_item_opens_whole_under_the_same_key(name):
         record = TYPES[name].from_item(from_attributes(item))
 
         assert (record.key.partition, record.key.sort) == (item["pk"]["S"], item["sk"]["S"])
-        assert is_within(json.loads(item["data"]["S"]), record.model_dump(mode="json"))
+        stored = {k: v for k, v in json.loads(item["data"]["S"]).items() if k not in SHORT_LIVED}
+        assert is_within(stored, record.model_dump(mode="json"))
 
 
 def test_a_stored_fleet_toml_opens():

@@ -227,3 +227,12 @@ def test_a_run_whose_end_we_never_hear_of_hides_no_later_cost(box, scout):
 
     assert scout.spent == 6.1
     assert "Scout is at 122% of its budget" in scout.subjects
+
+
+def test_runs_that_notion_leaves_out_are_unknown_and_not_taken_for_none(box, scout):
+    scout.agents.read_only.add(scout.id)
+    scout.agents.run(scout.id, "failed", error=ERROR)
+
+    box.recover(ticks=3)
+
+    assert scout.subjects == ["Unknown: how the runs of Scout went"]

@@ -36,7 +36,7 @@ def test_each_agent_gets_its_line_worst_first(box):
     assert agents[1:4] == [
         "⚠️ GitHub Insyncerator — 1 run, 1 flagged item · Wed 08:00 digest",
         "PR 12 is stale",
-        "✅ Inbox Manager — 3 runs, 3 tasks created: Nothing new.",
+        "✅ Inbox Manager — 3 runs, 3 tasks created. The last: Nothing new.",
     ]
     assert agents[4].startswith("Not due: Client Repo Auditor, Docs Librarian")
     (page,) = briefings(box)

@@ -11,7 +11,14 @@ from typing import Annotated, Self
 from zoneinfo import ZoneInfo
 
 from cronsim import CronSim
-from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, model_validator
+from pydantic import (
+    AfterValidator,
+    AwareDatetime,
+    BeforeValidator,
+    Field,
+    PlainSerializer,
+    model_validator,
+)
 
 from notion_fleet.base.settings import CronLine, Section
 from notion_fleet.base.times import day_of, start_of, zone_named
@@ -66,6 +73,7 @@ class Recurrence(Section):
     on_calendar: Annotated[str, AfterValidator(_calendar_line)] | None = None
     every_weeks: Annotated[int, Field(ge=1, le=52)] = 1
     anchor: date | None = None
+    until: AwareDatetime | None = None  # It has no slot after this.
     zone: ZoneName | None = None  # The default is the fleet's.
     digest_type: str | None = None  # The default is any of the agent's.
 
@@ -102,6 +110,8 @@ class Slot(Value):
 @lru_cache(maxsize=4096)  # Every health check asks again about the same slots.
 def _nearest(line: Recurrence, zone: ZoneInfo, to: datetime, *, before: bool) -> datetime | None:
     zone = ZoneInfo(line.zone) if line.zone else zone
+    if line.until and before:
+        to = min(to, line.until + timedelta(seconds=1))
     if line.cron:
         times: Iterator[datetime] = CronSim(line.cron, to.astimezone(zone), reverse=before)
     else:
@@ -110,7 +120,7 @@ def _nearest(line: Recurrence, zone: ZoneInfo, to: datetime, *, before: bool) ->
         # In the hour that autumn repeats, cron can name a time on the wrong side.
         at = local.astimezone(UTC)
         if line.runs_in_week_of(local.date()) and (at < to if before else at > to):
-            return at
+            return None if line.until and at > line.until else at
     return None
 
 
@@ -226,7 +236,7 @@ class Schedule:
             zone = ZoneInfo(line.zone) if line.zone else self.zone
             first = _nearest(line, self.zone, start - _INSTANT, before=False)
             # A line in another zone has parts of two of its own days in this one.
-            last = _nearest(line, self.zone, end, before=True) if line.zone else start
+            last = _nearest(line, self.zone, end, before=True) if line.zone or line.until else start
             offsets = (at.astimezone(zone).utcoffset() for at in (start, end))
             shape.append(first and last and first < end and (first - start, last - start, *offsets))
         return _Day(self.recurrences, self.zone, tuple(shape), start, end)

@@ -1,12 +1,13 @@
 """Trashing the first copy of a page that Notion showed only after it had been written again."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import timedelta
 
 from notion_fleet.base.store.table import Conflict
 from notion_fleet.base.text import fingerprint, one_line
 from notion_fleet.base.times import minute_of
-from notion_fleet.notion.content import opening, wording
+from notion_fleet.notion.content import Block, opening, wording
 from notion_fleet.notion.errors import NotionError
 from notion_fleet.notion.rows import Row, TitleIs, When
 from notion_fleet.outbox.records import DeliveryProgress, KnownPage, ResentPage
@@ -27,6 +28,16 @@ def trash_late_copies(invocation: Invocation) -> None:
             else:
                 resent.look_at = now + age / 4
                 store.commit(resent)
+
+
+def is_late_copy(invocation: Invocation, row: Row, blocks: Sequence[Block]) -> bool:
+    """Whether a page that nobody has claimed is the first copy of one that was written again."""
+    text, since = fingerprint(wording(blocks)), minute_of(row.created_at)
+    resent = invocation.store.query(ResentPage.all())
+    is_untouched = row.created_by == row.edited_by
+    return is_untouched and any(
+        r.text == text and minute_of(r.accepted_at) <= since for r in resent
+    )
 
 
 def _trash_copies(invocation: Invocation, resent: ResentPage) -> None:

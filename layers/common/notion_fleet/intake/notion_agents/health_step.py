@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import partial
 
 from notion_fleet.base.store.table import Conflict
@@ -45,8 +45,10 @@ def run(check: HealthCheck) -> None:
     state.ids, unknowns = sorted(linked), Unknowns(check, state)
     try:
         api = AgentsApi.of(invocation, _SECONDS)
-        _read_agents(unknowns, linked, api.agents(state.ids))
+        listed = api.agents(state.ids)
+        _read_agents(unknowns, linked, listed)
         _read_sessions(unknowns, linked, api)
+        _note_hidden_sessions(unknowns, linked, listed, api)
     except Unknown as why:
         state.failing_since = state.failing_since or now
         if not why.may_pass or now - state.failing_since >= _PASSING_FOR:
@@ -98,6 +100,27 @@ def _read_sessions(unknowns: Unknowns, linked: Mapping[str, Health], api: Agents
         if number == _PAGES_IN_A_CHECK:
             return
     state.read_from = invocation.now - _OVERLAP
+
+
+def _note_hidden_sessions(
+    unknowns: Unknowns,
+    linked: Mapping[str, Health],
+    listed: Mapping[str, NotionAgent],
+    api: AgentsApi,
+) -> None:
+    """Notion is asked only when it says that an agent has run again."""
+    state, now = unknowns.state, unknowns.check.invocation.now
+    for id_, its in ((id_, listed[id_]) for id_ in linked if id_ in listed):
+        ran_at, subject = its.last_run_at, f"sessions {id_}"
+        is_too_new = isinstance(ran_at, datetime) and now - ran_at < _OVERLAP
+        if is_too_new or str(ran_at or "") == state.last_runs.get(id_, ""):
+            continue
+        if api.hides_sessions(its):
+            why = "Notion leaves out the runs of an agent that the token's user may only read."
+            unknowns.note(subject, f"how the runs of {linked[id_].agent.name} went", why)
+        else:
+            unknowns.known(subject)
+        state.last_runs[id_] = clip(str(ran_at), 50)
 
 
 def _record(unknowns: Unknowns, agent: Agent, sessions: Sequence[Session]) -> bool:

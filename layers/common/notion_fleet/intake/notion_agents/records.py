@@ -19,3 +19,5 @@ class NotionAgentsState(Record):
     # "asked" is stored before the call, so that a crash cannot make us forget that it was we.
     disabled: dict[str, Literal["asked", "done"]] = Field(default_factory=dict)
     told_unknown: list[str] = Field(default_factory=list)  # by subject
+    # This has each agent's last run, as of when we last checked that its sessions are shown.
+    last_runs: dict[str, str] = Field(default_factory=dict)

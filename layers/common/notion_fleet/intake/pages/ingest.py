@@ -16,9 +16,11 @@ from notion_fleet.monitor.channels.urgent import raising_urgent
 from notion_fleet.monitor.runs.rules.reports import Report, Work, in_a_line, kept_flags, reason_from
 from notion_fleet.monitor.runs.run_log import RunLog
 from notion_fleet.monitor.runs.summaries import summary_keys
+from notion_fleet.notion.blocks import BLOCKS_PER_REQUEST
 from notion_fleet.notion.content import Block, opening
 from notion_fleet.notion.errors import NotionNotFound, NotionRefused
 from notion_fleet.notion.rows import Row
+from notion_fleet.outbox.late_pages import is_late_copy
 from notion_fleet.outbox.records import DeliveryProgress, KnownPage
 from notion_fleet.reviews.queue import raising
 from notion_fleet.reviews.rules.items import RaisedItems
@@ -62,7 +64,7 @@ def ingest(invocation: Invocation, agent: Agent, row: Row, origin: Origin = "typ
     def record() -> None:
         found = invocation.store.get_many([KnownPage.at(row.page.id), *summary_keys(agent)])
         known = found[KnownPage.at(row.page.id)]
-        if known.agent_id != agent.id if known else _may_be_ours(invocation.store, row, blocks):
+        if known.agent_id != agent.id if known else _may_be_ours(invocation, row, blocks):
             return  # a page is one run, of one agent
         page = KnownPage(
             page_id=row.page.id,
@@ -105,10 +107,13 @@ def withdraw(invocation: Invocation, agent: Agent, page_id: str) -> None:
     invocation.store.until_committed(forget)
 
 
-def _may_be_ours(store: Store, row: Row, blocks: list[Block]) -> bool:
+def _may_be_ours(invocation: Invocation, row: Row, blocks: list[Block]) -> bool:
     """A page whose delivery has not claimed it yet must not count as a second, later run."""
     its_opening = opening(row.title, blocks)
-    return any(progress.opening == its_opening for progress in store.query(DeliveryProgress.all()))
+    waiting = invocation.store.query(DeliveryProgress.all())
+    if any(progress.opening == its_opening for progress in waiting):
+        return True
+    return is_late_copy(invocation, row, blocks[:BLOCKS_PER_REQUEST])
 
 
 def _is_awaited(store: Store, row: Row) -> bool:

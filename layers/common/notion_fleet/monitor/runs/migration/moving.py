@@ -43,6 +43,7 @@ class OldSession(Value):
     began_at: datetime
     updated_at: datetime
     status: str
+    is_over: bool
     credits: float | None
 
 

@@ -85,6 +85,9 @@ class Report(Value):
     delivery_id: str | None = None  # The outbox has the page under this id.
     page: PageRef | None = None
 
+    metrics: dict[str, float] = Field(default_factory=dict)
+    version: str | None = None
+    task_ids: tuple[str, ...] = ()  # These are the pages that it says it created.
     meter_status: str | None = None  # This is in the platform's words.
     usage: Usage | None = None
     dollars_by_model: dict[str, float | None] = Field(default_factory=dict)  # None is unpriced.
