@@ -1210,7 +1210,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [MISSED#*, PING-RATES, RUN-IDS#*, RUNS#*, SUMMARIES]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [FLEET, MISSED#*, PING-RATES, RUN-IDS#*, RUNS#*, SUMMARIES]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]

@@ -50,3 +50,27 @@ def test_it_reports_start_success_and_failure(box, command):
         ("failed", True),
         ("success", True),
     ]
+
+
+BY_SLUG = """
+import sys
+from healthchecks_io import CheckTrap, Client
+
+base, _, key = sys.argv[1].rpartition("/")
+client = Client(ping_key=key, ping_url=f"{base}/", api_url=base)
+with CheckTrap(client, slug="inbox-manager"):
+    pass
+client.exit_code_ping(3, slug="inbox-manager")
+"""
+
+
+def test_healthchecks_io_pings_by_slug(box):
+    secret = create_ping_key(box.sandbox.operator, None)[1]
+
+    subprocess.run([*PYTHON, BY_SLUG, f"{box.sandbox.url}/ping/{secret}"], check=True, timeout=60)
+
+    runs = box.ok("get-run-history", agent_name="Inbox Manager")["runs"]
+    assert [(run["outcome"], run["exit_status"]) for run in runs] == [
+        ("failed", 3),
+        ("success", None),
+    ]

@@ -17,3 +17,10 @@ def test_a_read_only_key_is_the_fleets_and_is_listed_as_such(box, cli):
     assert box.post("pause-agent", {"agent_name": "Inbox Manager"}, key).status == 403
     assert "(read-only)" in cli("keys", "list").out
     assert cli("keys", "create", "Inbox Manager", "--read-only").code == 2
+
+
+def test_a_ping_address_with_no_agent_is_the_fleets(box, cli):
+    address = cli("keys", "create", "--ping").out.strip()
+
+    assert box.http.get(f"{address}/inbox-manager").text == "OK"
+    assert "(fleet)" in cli("keys", "list").out

@@ -7,7 +7,7 @@ import pytest
 from notion_fleet.base.errors import InvalidFleet
 from notion_fleet.fleet.file import decode_fleet, default_fleet_text, parse_fleet
 from notion_fleet.notion.layouts import LAYOUTS, DatabaseName
-from notion_fleet_local.setup.apply import check_fleet
+from notion_fleet.upkeep.fleet_changes.checking import check_fleet
 
 
 def test_the_default_fleet(fleet):

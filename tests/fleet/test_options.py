@@ -4,7 +4,7 @@ import pytest
 
 from notion_fleet.base.errors import InvalidFleet
 from notion_fleet.fleet.file import default_fleet_text, parse_fleet
-from notion_fleet_local.setup.apply import check_fleet
+from notion_fleet.upkeep.fleet_changes.checking import check_fleet
 from tests.support.pages import cell
 
 

@@ -11,7 +11,7 @@ import notion_fleet
 from notion_fleet.base.errors import NotSetUp
 from notion_fleet.base.store.dynamodb import from_attributes
 from notion_fleet.base.store.record import FORMAT, Record
-from notion_fleet_local.setup.apply import check_fleet
+from notion_fleet.upkeep.fleet_changes.checking import check_fleet
 
 SAMPLES = Path(__file__).with_name("format_1")
 ITEMS = json.loads((SAMPLES / "items.json").read_text("utf-8"))

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from tests.support.served import COMMAND
 from tests.support.watching import state
 
 PAGE = (Path(__file__).parents[3] / "docs" / "recipes.md").read_text("utf-8")
@@ -29,12 +30,16 @@ def shell(address, outcome, tmp_path):
     job = tmp_path / "backup"
     job.write_text(f"#!/bin/sh\necho 'disk full' >&2\nexit {0 if outcome == 'success' else 3}\n")
     job.chmod(0o755)
-    variables = {"PATH": f"{tmp_path}:{os.environ['PATH']}", "PING": address, "GITHUB_RUN_ID": "42"}
+    variables = {
+        "PATH": f"{tmp_path}:{COMMAND.parent}:{os.environ['PATH']}",
+        "PING": address,
+        "GITHUB_RUN_ID": "42",
+    }
     return lambda line: subprocess.run(line, shell=True, env=variables).returncode == 0
 
 
 def test_cron(shell, outcome, runs):
-    assert shell(recipe("crontab").split(maxsplit=5)[5])
+    assert shell(recipe("crontab").split(maxsplit=5)[5]) == (outcome == "success")
 
     (run,) = runs()
     assert (run["outcome"], run["duration_seconds"] is None) == (outcome, False)

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from notion_fleet.fleet.document import FleetDocument
+from notion_fleet.fleet.records import AppliedFleet
 from notion_fleet.upkeep.fleet_changes.editing import edit_agent
 from tests.cli.conftest import cli, offline
 
@@ -147,3 +148,22 @@ def test_any_layout_of_the_file_survives_edits_with_its_neighbours_comments(text
     copy = FleetDocument('zone = "Asia/Tokyo"\n[databases]\ndocs = "x"\n')
     copy.make_equal_to(document)
     assert tomllib.loads(copy.text) == tomllib.loads(document.text)
+
+
+@pytest.mark.parametrize("is_restored", [False, True])
+def test_a_file_from_another_fleet_or_from_after_a_backup_has_seen_no_later_edit(
+    box, cli, is_restored
+):
+    store = box.sandbox.operator.store(10)
+    if is_restored:
+        edit(box, "First", {"name": "First"})
+    earlier = store.table.get(AppliedFleet.at())
+    for name in ("A", "B"):
+        edit(box, name, {"name": name})
+    cli("pull")
+    store.table.load([earlier])
+    box.clock.advance(minutes=1 if is_restored else -1)
+
+    edit(box, "New", {"name": "New"})
+
+    assert (cli("apply", "--yes").code, "New" in in_force(box)) == (0, True)

@@ -254,7 +254,7 @@ def test_earlier_runs_keep_the_keyboards_place_and_an_open_output_stays_with_its
 
     def fail(number):
         box.clock.advance(minutes=1)
-        box.http.post(f"{address}/1", content=f"Fault number {number}")
+        box.http.post(f"{address}/1", content=f"Dumping\nFault number {number}")
 
     for number in range(32):
         fail(number)
@@ -266,7 +266,7 @@ def test_earlier_runs_keep_the_keyboards_place_and_an_open_output_stays_with_its
     fail(32)
     page.clock.fast_forward(21_000)
     expect(runs.first).to_contain_text("Fault number 32")
-    expect(page.locator("#runs details[open] pre")).to_have_text(["Fault number 31"])
+    expect(page.locator("#runs details[open] pre")).to_have_text(["Dumping Fault number 31"])
 
     page.get_by_role("link", name="Show earlier runs").press("Enter")
     expect(runs.nth(30)).to_be_focused()
@@ -274,7 +274,7 @@ def test_earlier_runs_keep_the_keyboards_place_and_an_open_output_stays_with_its
     oldest = runs.last.get_attribute("id").removeprefix("run-")
     page.goto("/dashboard/keys")
     page.goto(run_link(box.sandbox.url, "Backup", oldest))
-    expect(page.locator("#runs details[open] pre")).to_have_text(["Fault number 0"])
+    expect(page.locator("#runs details[open] pre")).to_have_text(["Dumping Fault number 0"])
     expect(runs.last).to_be_in_viewport()
 
 

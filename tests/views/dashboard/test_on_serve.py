@@ -171,6 +171,17 @@ def test_a_double_click_resolves_one_item_and_pauses_one_agent_for_good(fleet, p
     assert fleet.paused == []
 
 
+def test_a_double_click_on_retire_only_asks(fleet, page):
+    page.set_viewport_size(PHONE)
+    page.goto(f"/dashboard/edit?name={fleet.names[0]}")
+
+    page.get_by_text("Retire", exact=True).dblclick(delay=100)
+
+    press(page, page, "Yes, retire", "is retired")
+    expect(page.locator("#agents tbody th a")).to_have_text(fleet.names[1:])
+    assert page.url.endswith("/dashboard")
+
+
 def test_a_double_tap_on_a_links_sign_in_signs_in(browser, fleet):
     link = fleet.ask("dashboard/link")["path"]
     with checked_page(browser, base_url=fleet.server.url, viewport=PHONE) as page:

@@ -54,7 +54,8 @@ def test_a_load_reads_a_bounded_number_of_runs_and_a_refresh_reads_none(box):
     after_a_run = reads_of_a_load(box)
 
     def of_runs(calls):
-        return [c.parameters["Limit"] for c in calls if "RUNS#" in str(c.parameters)]
+        queries = (call.parameters for call in calls if call.operation == "Query")
+        return [query["Limit"] for query in queries if "RUNS#" in str(query)]
 
     assert (of_runs(first), of_runs(again), of_runs(after_a_run)) == ([31], [], [31])
     assert (len(first) < 80, len(again) < 20, box.notion.calls) == (True, True, [])
@@ -119,13 +120,16 @@ def test_the_local_command_serves_the_same_pages_under_its_own_name_only(box):
 def test_a_failed_pings_output_stands_beside_its_problem_and_with_its_run(box):
     box.apply(append='[[agents]]\nname = "Backup / A&B"')
     address = create_ping_key(box.sandbox.operator, "Backup / A&B")[1]
-    box.http.post(f"/ping/{address}/fail", content="<disk full>")
+    box.http.post(f"/ping/{address}/fail", content="<disk full>\nCleaned up")
     signed_in(box)
 
     first = box.http.get("/dashboard").text
     its_own = box.http.get(re.search(r'href="([^"]+Backup[^"#]+)"', first)[1]).text
 
-    assert [page.count("&lt;disk full&gt;") for page in (first, its_own)] == [1, 2]
+    assert [page.count("&lt;disk full&gt;\nCleaned up</pre>") for page in (first, its_own)] == [
+        1,
+        2,
+    ]
 
 
 def test_with_aws_credentials_the_local_command_edits_the_fleet_and_shows_it_at_once(box):
@@ -166,7 +170,7 @@ def test_a_blocked_agent_is_not_ok_and_a_message_has_no_backticks(box):
     page = text_of(box.http.get("/dashboard"))
 
     assert "Client Repo Auditor Blocked by GitHub Insyncerator ↑ blocked" in page
-    assert ("notion-fleet deliveries list" in page, "`" in page) == (True, False)
+    assert ("see notion-fleet deliveries list" in page, "`" in page) == (True, False)
 
 
 def test_the_first_page_links_to_todays_briefing(box):
@@ -189,3 +193,20 @@ def test_an_old_page_acknowledges_no_problem_that_it_did_not_show(box):
 
     assert box.http.post("/dashboard", data=old_form).status_code == 409
     assert not state_of(box, "GitHub Insyncerator")["acknowledged"]
+
+
+def test_a_run_shows_its_summary_and_a_problem_its_reason(box):
+    box.digest(summary="Imported 412 invoices")
+    box.clock.advance(minutes=30)
+    box.ok("start-agent-run", agent_name="GitHub Insyncerator")
+    box.clock.advance(hours=2)
+    box.tick()
+    box.digest("Inbox Manager", status_value="failed", summary="The token has <expired>")
+    signed_in(box)
+
+    first = text_of(box.http.get("/dashboard"))
+    runs = text_of(box.http.get("/dashboard/agent?name=GitHub+Insyncerator")).partition("Runs")[2]
+
+    assert "The token has <expired>" in first
+    assert ("ran Imported 412 invoices" in runs, "timed out" in runs) == (True, True)
+    assert "nothing to report" not in runs

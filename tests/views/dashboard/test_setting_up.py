@@ -171,3 +171,19 @@ def test_a_channel_is_added_tested_and_removed_and_its_address_is_never_shown(bo
     assert press(box.http, "test-channel", ALERTS, id="email").is_success
 
     assert channel not in press(box.http, "remove-channel", ALERTS).text
+
+
+@pytest.mark.parametrize(
+    ("typed", "times"),
+    [
+        ("every 6h", "Wed 13 Jan, 20:05 · Thu 14 Jan, 02:05 · Thu 14 Jan, 08:05"),
+        ("Mon..Fri 09:00", "Thu 14 Jan, 09:00 · Fri 15 Jan, 09:00 · Mon 18 Jan, 09:00"),
+        ("0 15 * * *\r\n@weekly", "Wed 13 Jan, 15:00 · Thu 14 Jan, 15:00 · Fri 15 Jan, 15:00"),
+    ],
+)
+def test_each_kind_of_schedule_is_previewed_saved_and_shown_as_it_was_typed(box, typed, times):
+    assert times in text_of(box.http.get("/dashboard/next-runs", params={"schedule": typed}))
+
+    assert press(box.http, "save-agent", EDIT, schedule=typed).status_code == 200
+
+    assert drawn(box.http, "save-agent", EDIT)["schedule"] == typed.replace("\r", "")

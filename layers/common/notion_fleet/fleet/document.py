@@ -11,8 +11,8 @@ from notion_fleet.base.text import fold
 
 Entry = Mapping[str, Any]  # the keys of one [[agents]] table
 
-_STAMP = "# Pulled after edit {}. Keep this line: it tells `apply` what this copy has seen.\n"
-_STAMP_LINE = re.compile(r"^# Pulled after edit (\d{1,12})\b.*\n?", re.MULTILINE)
+_STAMP = "# Pulled after edit {}-{}. Keep this line: it tells `apply` what this copy has seen.\n"
+_STAMP_LINE = re.compile(r"^# Pulled after edit (\w+)-(\d{1,12})\b.*\n?", re.MULTILINE)
 
 
 class FleetDocument:
@@ -88,13 +88,13 @@ def aliases_in(entry: Entry) -> list[str]:
     return [aliases] if isinstance(aliases, str) else list(aliases)
 
 
-def edits_seen_by(text: str) -> int:
+def last_edit_seen_by(text: str, series: str) -> int:
     stamp = _STAMP_LINE.search(text)
-    return int(stamp[1]) if stamp else 0
+    return int(stamp[2]) if stamp and stamp[1] == series else 0
 
 
-def stamped(text: str, edit_count: int) -> str:
-    return (_STAMP.format(edit_count) if edit_count else "") + _STAMP_LINE.sub("", text)
+def stamped(text: str, series: str, last_edit: int) -> str:
+    return (_STAMP.format(series, last_edit) if series else "") + _STAMP_LINE.sub("", text)
 
 
 def as_toml(value: object) -> str:

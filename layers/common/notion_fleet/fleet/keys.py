@@ -1,6 +1,8 @@
 """The keys with which agents and operators call."""
 
 import hashlib
+import secrets
+import uuid
 from datetime import datetime
 
 from notion_fleet.base.store.record import Record
@@ -38,3 +40,12 @@ class PingKey(ApiKey):
     """The secret part of a ping address. Kept apart, so that the authorizer can never accept it."""
 
     pk = "PING-KEYS"
+
+    @staticmethod
+    def new_secret(*, for_fleet: bool) -> str:
+        """Clients insist on a UUID for one agent. The fleet's is none, so a slug can follow it."""
+        return f"f{secrets.token_hex(16)}" if for_fleet else str(uuid.uuid4())
+
+    @staticmethod
+    def takes_a_slug(secret: str) -> bool:
+        return "-" not in secret

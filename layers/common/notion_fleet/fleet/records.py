@@ -29,7 +29,7 @@ Editor = Literal["the dashboard", "a ping"]
 class Edit(Value):
     """The latest change to one agent that did not come from a file. `apply` must not undo it."""
 
-    number: int  # counts the fleet's edits; a pulled file names the last one that it holds
+    number: int  # It rises with each edit, and a pulled file names the last one that it holds.
     by: Editor
     names: tuple[str, ...]  # the agent's name, and then its earlier ones
     earlier_entries: tuple[str, ...]  # the fingerprints of the entries that edits have replaced
@@ -41,5 +41,6 @@ class AppliedFleet(Record):
     identities: dict[str, Identity]
     applied_at: datetime
     edits: tuple[Edit, ...] = ()  # oldest first
-    edit_count: int = 0
+    last_edit: int = 0
+    edit_series: str = ""  # It is random, so that another fleet's file has seen none of these.
     retired: tuple[RetiredAgent, ...] = ()

@@ -2,9 +2,6 @@
 
 from notion_fleet.runtime import Runtime
 from notion_fleet.upkeep.fleet_changes.applying import Plan, commit_plan, plan_fleet
-from notion_fleet.upkeep.fleet_changes.checking import check_fleet
-
-__all__ = ["apply_fleet", "check_fleet"]
 
 
 def apply_fleet(runtime: Runtime, text: str) -> Plan:

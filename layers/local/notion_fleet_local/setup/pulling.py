@@ -23,9 +23,9 @@ class Pulled:
 def pull_fleet(runtime: Runtime, path: Path) -> Pulled:
     stored = StoredFleet.read(runtime.begin(_SECONDS))
     before = read_fleet_file(path) if path.exists() else None
-    text = stamped(
-        _with_comments_of(before, stored), stored.record.edit_count if stored.record else 0
-    )
+    text = _with_comments_of(before, stored)
+    if record := stored.record:
+        text = stamped(text, record.edit_series, record.last_edit)
     if text == before:
         return Pulled(False, None)
     saved_as = _set_aside(path) if before and _has_own_changes(runtime, before) else None

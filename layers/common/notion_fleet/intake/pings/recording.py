@@ -2,8 +2,11 @@
 
 from datetime import datetime
 
+from notion_fleet.base.errors import NotSetUp
 from notion_fleet.base.text import clip
 from notion_fleet.fleet.keys import PingKey
+from notion_fleet.fleet.model import Agent, Fleet
+from notion_fleet.fleet.slugs import agents_with_slug
 from notion_fleet.intake.pings.output import OUTPUT_BYTES, cause_in
 from notion_fleet.intake.pings.records import PingRate
 from notion_fleet.intake.pings.rules import (
@@ -22,19 +25,32 @@ from notion_fleet.runtime import Invocation
 _LINE_LENGTH = 300
 
 
-def record_ping(invocation: Invocation, ping: Ping) -> None:
-    store = invocation.store
-    key = store.get(PingKey.at(PingKey.hash_of(ping.secret)))
-    agent = invocation.fleet.by_id(key.agent_id) if key and key.works_at(invocation.now) else None
-    if key is None or agent is None:
+def key_of(invocation: Invocation, ping: Ping) -> PingKey:
+    key = invocation.store.get(PingKey.at(PingKey.hash_of(ping.secret)))
+    if key is None or not key.works_at(invocation.now):
         raise UnknownAddress
-    settings, rate_key = invocation.fleet.settings(PingSettings), PingRate.at(key.id)
+    return key
+
+
+def agent_of(fleet: Fleet, key: PingKey, ping: Ping) -> Agent | None:
+    if key.agent_id:
+        return fleet.by_id(key.agent_id)
+    agents = agents_with_slug(fleet, ping.slug or "")
+    if agents[1:]:
+        raise NotSetUp("ambiguous slug")
+    return agents[0] if agents else None
+
+
+def record_ping(invocation: Invocation, key: PingKey, agent: Agent, ping: Ping) -> None:
+    # The jobs that share the fleet's address have a rate each, so that one cannot silence the rest.
+    store, rate_id = invocation.store, key.id if key.agent_id else f"{key.id}#{agent.id}"
+    settings, rate_key = invocation.fleet.settings(PingSettings), PingRate.at(rate_id)
     ids: Ids = {"rid": ping.rid} if ping.rid else {}
 
     def commit() -> None:
         found = store.get_many([rate_key, *summary_keys(agent)])
         log, now = RunLog.read(invocation, agent, found), invocation.clock.now()
-        rate = found[rate_key] or PingRate(key_id=key.id, refilled_at=now)
+        rate = found[rate_key] or PingRate(key_id=rate_id, refilled_at=now)
         if ping.signal == "log":
             refilled_at = rate.logs_refilled_at or now
             rate.logs_refilled_at = refilled_after_one_more(refilled_at, settings, now)

@@ -8,11 +8,13 @@ from typing import Literal
 from uuid import UUID
 
 from notion_fleet.base.errors import FleetError, Forbidden, InvalidRequest
+from notion_fleet.fleet.keys import PingKey
 from notion_fleet.intake.pings.settings import PingSettings
 
 Signal = Literal["start", "success", "fail", "log"]
 
 _SIGNALS: dict[str, Signal] = {"": "success", "start": "start", "fail": "fail", "log": "log"}
+_SLUG = re.compile(r"[A-Za-z0-9_-]{1,100}")
 _EXIT_STATUS = re.compile(r"[-+]?[0-9]{1,40}")
 # Other monitors take the outcome in the query, as Uptime Kuma's `?status=down` does.
 _OUTCOME_KEY = re.compile(r"status|state|result|outcome|success|ok|rc|code|(exit|return)_?\w*")
@@ -56,11 +58,20 @@ class Ping:
     exit_status: int | None = None
     rid: str | None = None
     output: str = ""
+    slug: str | None = None  # It names the agent, if the address is the fleet's.
+    may_create: bool = False
 
 
 def read_ping(path: str, query: Mapping[str, str], headers: Mapping[str, str]) -> Ping:
     """`path` is what follows `/ping/`."""
     secret, _, action = path.strip("/").partition("/")
+    slug = None
+    if PingKey.takes_a_slug(secret):
+        slug, _, action = action.partition("/")
+        if not _SLUG.fullmatch(slug):
+            raise UnknownAddress
+        if slug != slug.lower():
+            raise InvalidRequest("invalid url format")
     exit_status = int(action) if _EXIT_STATUS.fullmatch(action) else None
     if exit_status is None and action not in _SIGNALS:
         raise UnknownAddress
@@ -77,7 +88,9 @@ def read_ping(path: str, query: Mapping[str, str], headers: Mapping[str, str]) -
         signal = "fail"
     elif "start" in said and signal == "success":
         signal = "start"
-    return Ping(secret.lower(), signal, exit_status, rid)
+    # A job that has left out its slug must not create an agent called "start" or "0".
+    may_create = query.get("create") == "1" and not (slug in _SIGNALS or str(slug).isdecimal())
+    return Ping(secret.lower(), signal, exit_status, rid, slug=slug, may_create=may_create)
 
 
 def _said(key: str, value: str) -> Signal:

@@ -5,3 +5,4 @@ class PingSettings(Settings):
     table = "pings"
     per_minute: Count = 60  # for one address, once its burst is used up
     burst: Count = 120
+    max_created: Count = 100  # agents that ?create=1 has made, and that nobody has edited yet

@@ -1,5 +1,6 @@
 """Adding, changing and retiring one agent, with no file."""
 
+import secrets
 from collections.abc import Callable
 
 from notion_fleet.base.errors import NotSetUp
@@ -37,9 +38,11 @@ def _edit(invocation: Invocation, name: str, change: Change, by: Editor) -> Agen
     name = entry["name"] if entry else name
     if before is None:
         # The id is new, so that the keys of a retired namesake do not work for the newcomer.
-        fresh = f"{fold(name)} {fingerprint(invocation.now, record.edit_count)[:6]}"
+        fresh = f"{fold(name)} {fingerprint(invocation.now, record.last_edit)[:6]}"
         record.identities[name] = record.identities[name].but(id=fresh)
-    record.edit_count += 1
-    record.edits = with_edit(record.edits, record.edit_count, by, before, name)
+    # The clock keeps the numbers rising after an older backup is restored.
+    record.last_edit = max(record.last_edit + 1, int(invocation.now.timestamp()))
+    record.edit_series = record.edit_series or secrets.token_hex(4)
+    record.edits = with_edit(record.edits, record.last_edit, by, before, name)
     stored.replace_with(invocation, record)
     return fleet_of(record).find(name)

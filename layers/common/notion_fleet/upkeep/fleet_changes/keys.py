@@ -1,7 +1,6 @@
 """Making, listing and revoking keys. Only their hashes are stored."""
 
 import secrets
-import uuid
 from datetime import timedelta
 
 from notion_fleet.base.errors import InvalidRequest
@@ -39,8 +38,7 @@ def create_ping_key(
     invocation: Invocation, agent_name: str | None, label: str = ""
 ) -> tuple[PingKey, str]:
     """The record, and the last part of the address. No agent means the whole fleet."""
-    # Clients insist on a UUID for an agent. The fleet's is none, so that a slug can follow it.
-    secret = f"f{secrets.token_hex(16)}" if agent_name is None else str(uuid.uuid4())
+    secret = PingKey.new_secret(for_fleet=agent_name is None)
     key = PingKey(
         hash=PingKey.hash_of(secret),
         agent_id=_id_of(invocation, agent_name),

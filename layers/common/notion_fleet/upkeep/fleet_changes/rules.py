@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from notion_fleet.base.text import fingerprint, fold
-from notion_fleet.fleet.document import FleetDocument, edits_seen_by
+from notion_fleet.fleet.document import FleetDocument, last_edit_seen_by
 from notion_fleet.fleet.model import Agent, Fleet
 from notion_fleet.fleet.records import AppliedFleet, Edit, Editor
 
@@ -51,7 +51,7 @@ class Merged:
 
 def merge(text: str, in_file: Fleet, record: AppliedFleet, stored: Fleet) -> Merged:
     """The file, with each edit that it has not seen. A conflict leaves the file's entry."""
-    merged, seen = Merged(text), edits_seen_by(text)
+    merged, seen = Merged(text), last_edit_seen_by(text, record.edit_series)
     if all(edit.number <= seen for edit in record.edits):
         return Merged(text, list(record.edits))
     document, source = FleetDocument(text), FleetDocument(record.text)

@@ -37,7 +37,8 @@ class StoredFleet:
             identities=carry_identities(self.fleet, parse_fleet(text), invocation.now),
             applied_at=invocation.now,
             edits=self.record.edits if self.record else (),
-            edit_count=self.record.edit_count if self.record else 0,
+            last_edit=self.record.last_edit if self.record else 0,
+            edit_series=self.record.edit_series if self.record else "",
             revision=self.record.revision if self.record else None,
         )
 

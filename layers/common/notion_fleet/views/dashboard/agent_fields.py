@@ -61,14 +61,15 @@ def agent_of(entry: Entry) -> Agent:
     except ValidationError as error:
         first = error.errors()[0]
         name = str(first["loc"][0]) if first["loc"] else "schedule"
-        name = name if name in LABELS else "name" if name == "digest_types" else "schedule"
+        name = {"digest_types": "name"}.get(name, name if name in LABELS else "schedule")
         problem = first["msg"].removeprefix("Value error, ")
         problem = problem.removeprefix("Input ").removeprefix("String ")
         raise BadField(name, f"{LABELS[name]} {problem}.") from None
 
 
-def next_runs(fleet: Fleet, agent: Agent, now: datetime) -> list[datetime]:
-    schedule, times = fleet.schedule_of(agent), [now]
+def next_runs(fleet: Fleet, agent: Agent, after: datetime) -> list[datetime]:
+    """An agent with `every` is taken to run at `after`."""
+    schedule, times = fleet.schedule_of(agent, after), [after]
     while len(times) <= _NEXT_RUNS and (slot := schedule.slot_after(times[-1])):
         times.append(slot)
     return times[1:]

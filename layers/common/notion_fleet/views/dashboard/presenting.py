@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from notion_fleet.base.text import fingerprint
-from notion_fleet.monitor.runs.workers.get_fleet_status import AgentStatus
+from notion_fleet.monitor.runs.workers.get_fleet_status import AgentStatus, OpenProblem
 from notion_fleet.monitor.runs.workers.get_run_history import PastRun
 from notion_fleet.monitor.runs.workers.get_run_history import Reply as History
 
@@ -22,21 +22,19 @@ class Event:
 
 def events(history: History, limit: int) -> list[Event]:
     """Newest first."""
-    runs = (Event(fingerprint(run), _kind(run), run.arrived_at, run) for run in history.runs)
+    runs = (Event(run.id, _kind(run), run.arrived_at, run) for run in history.runs)
     missed = (Event(f"missed-{at:%Y%m%d%H%M}", "missed", at) for at in history.missed_slots)
     return sorted([*runs, *missed], key=lambda event: event.at, reverse=True)[:limit]
 
 
 def _kind(run: PastRun) -> str:
-    is_quiet = run.is_heartbeat and run.outcome == "success" and run.origin != "ping"
-    return "heartbeat" if is_quiet else run.outcome
+    is_quiet = run.is_heartbeat and not run.summary and run.origin != "ping"
+    return "heartbeat" if is_quiet and run.outcome == "success" else run.outcome
 
 
-def run_behind(agent: AgentStatus, past: Sequence[Event]) -> Event | None:
-    """The newest run that has left a problem open."""
-    times = {problem.last_at for problem in agent.open_problems}
-    bad = (each for each in past if each.run and each.run.outcome != "success")
-    return next((each for each in bad if each.at in times), None)
+def output_of(problem: OpenProblem, past: Sequence[Event]) -> str | None:
+    """What the last run behind the problem printed."""
+    return next((e.run.output for e in past if e.run and e.id == problem.run_id), None)
 
 
 def shown_state(agent: AgentStatus) -> str:
@@ -46,14 +44,14 @@ def shown_state(agent: AgentStatus) -> str:
     return "blocked" if agent.blocked_by and agent.state in ("ok", "new") else agent.state
 
 
-def choices_mark(agent: AgentStatus) -> str:
-    """Changes whenever the agent is paused, resumed or acknowledged, or that runs out."""
-    return fingerprint(agent.pause, agent.acknowledged_until)
+def pause_mark(agent: AgentStatus) -> str:
+    return fingerprint(agent.pause)
 
 
 def problems_mark(agent: AgentStatus) -> str:
-    """Changes when a problem opens or closes, but not when one only happens again."""
-    return fingerprint([(each.kind, each.since) for each in agent.open_problems])
+    """Changes when a problem opens, closes or is acknowledged, but not when one only recurs."""
+    problems = [(each.kind, each.since) for each in agent.open_problems]
+    return fingerprint(problems, agent.acknowledged_until)
 
 
 def causes_first(agents: Sequence[AgentStatus]) -> list[AgentStatus]:

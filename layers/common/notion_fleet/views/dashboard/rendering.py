@@ -83,7 +83,7 @@ def _duration(seconds: int) -> str:
 
 def _prose(text: str) -> Markup:
     """Our messages put commands between backticks, which suits a terminal."""
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 def _sentence(text: str) -> str:

@@ -9,16 +9,16 @@ from notion_fleet.monitor.runs.workers import (
     pause_agent,
     resume_agent,
 )
-from notion_fleet.views.dashboard.presenting import choices_mark, problems_mark
+from notion_fleet.views.dashboard.presenting import pause_mark, problems_mark
 from notion_fleet.views.dashboard.rendering import show_clock
 
 
 def _acknowledge(press: Press) -> Done:
-    agent = _as_drawn(press)
-    if problems_mark(agent) != press.form["problems"]:
-        raise OutOfDate(
-            f"The problems of {agent.agent_name} have changed since this page was drawn, "
-            "so nothing was done."
+    agent = _status(press)
+    if problems_mark(agent) != press.form["seen"]:
+        until = agent.acknowledged_until
+        raise _out_of_date(
+            agent, f"is acknowledged {_until(press, until)}" if until else "has other problems now"
         )
     request = acknowledge_problem.Request(agent_name=agent.agent_name, hours=press.form["hours"])
     reply = press.ask(acknowledge_problem.acknowledge_problem, request)
@@ -43,20 +43,24 @@ def _resume(press: Press) -> Done:
     return Done(" ".join(reply.warnings) or f"{reply.agent_name} is resumed.")
 
 
-def _as_drawn(press: Press) -> get_fleet_status.AgentStatus:
+def _status(press: Press) -> get_fleet_status.AgentStatus:
     request = get_fleet_status.Request(agent_names=[press.form["agent"]])
-    (agent,) = press.ask(get_fleet_status.get_fleet_status, request).agents
-    if choices_mark(agent) == press.form["seen"]:
-        return agent
-    if agent.pause:
-        state = f"paused {_until(press, agent.pause.until)}"
-    elif agent.acknowledged_until:
-        state = f"acknowledged {_until(press, agent.acknowledged_until)}"
-    else:
-        state = "neither paused nor acknowledged"
-    raise OutOfDate(
-        f"This page was out of date, so nothing was done. {agent.agent_name} is {state}."
-    )
+    return press.ask(get_fleet_status.get_fleet_status, request).agents[0]
+
+
+def _as_drawn(press: Press) -> get_fleet_status.AgentStatus:
+    """The agent, if its pause is still the one that the page showed."""
+    agent = _status(press)
+    if pause_mark(agent) != press.form["seen"]:
+        pause = agent.pause
+        raise _out_of_date(
+            agent, f"is paused {_until(press, pause.until)}" if pause else "is not paused"
+        )
+    return agent
+
+
+def _out_of_date(agent: get_fleet_status.AgentStatus, state: str) -> OutOfDate:
+    return OutOfDate(f"This page was out of date, so nothing was done. {agent.agent_name} {state}.")
 
 
 def _day_in(press: Press) -> str | None:

@@ -1,4 +1,4 @@
-// The small controls: longer lists, finding an agent, a schedule's preview, and copying.
+// The small controls: longer lists, finding an agent, a schedule's preview, copying, confirming.
 const TYPING_MS = 200;
 let typingTimer;
 
@@ -54,6 +54,11 @@ document.addEventListener("click", (event) => {
   const { target } = event;
   if (target.matches("[data-copy]")) copy(target);
   if (target.matches("[data-dismiss]")) withSteadyPointer(() => byId("secret").replaceChildren());
+  const question = target.closest(".confirm > summary")?.parentElement;
+  if (question) {
+    event.preventDefault();
+    withSteadyPointer(() => question.toggleAttribute("open"));
+  }
   if (target.matches("a[data-more]") && !event.ctrlKey && !event.metaKey) {
     event.preventDefault();
     showMore(target, focusOn);

@@ -3,6 +3,7 @@
 from notion_fleet.base.text import quoted
 from notion_fleet.contract.panel import Values
 from notion_fleet.fleet.model import Agent
+from notion_fleet.fleet.slugs import slug_of
 from notion_fleet.monitor.channels.reach import reaches_nobody
 from notion_fleet.monitor.runs.workers.get_fleet_status import Request, get_fleet_status
 from notion_fleet.views.dashboard.agent_fields import next_runs
@@ -25,11 +26,14 @@ def _gather(request: PageRequest) -> Values:
     agent = next((each for each in status.agents if each.agent_name == entry.name), None)
     if agent is None:
         raise NotFound(f"{entry.name} has just been renamed or retired.")
+    due_at = agent.next_due_at
     past = read_events(request.ask, entry.name, limit + 1)
     return {
         "status": status,
         "agent": agent,
-        "next_runs": next_runs(invocation.fleet, entry, invocation.now),
+        "later_runs": next_runs(invocation.fleet, entry, due_at)[:2] if due_at else [],
+        "is_scheduled": entry.is_scheduled,
+        "slug": slug_of(entry.name),
         "past": past[:limit],
         "has_more": len(past) > limit,
         "has_channel": not reaches_nobody(invocation),
