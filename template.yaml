@@ -1600,6 +1600,32 @@ Resources:
       Events:
         Http: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: POST, Path: "/tidy-label-registry"}}
 
+  Traces:
+    Type: AWS::Serverless::Function
+    Properties:
+      FunctionName: !Sub ${AWS::StackName}-traces
+      CodeUri: functions/traces
+      Policies:
+        - Statement:
+            - Effect: Allow
+              Action: [dynamodb:GetItem, dynamodb:BatchGetItem]
+              Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, FLEET, REACH, RUN-IDS#*, RUNS#*, SUMMARIES, TRACES#*, WATCH]}}
+            - Effect: Allow
+              Action: [dynamodb:Query]
+              Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [RUNS#*]}}
+            - Effect: Allow
+              Action: [dynamodb:PutItem]
+              Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [MISSED#*, RUN-IDS#*, RUNS#*, SUMMARIES, TRACES#*]}}
+            - Effect: Allow
+              Action: [dynamodb:DeleteItem]
+              Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [RUNS#*]}}
+      Events:
+        Http: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: POST, Path: "/v1/traces"}}
+
   WriteAgentDigest:
     Type: AWS::Serverless::Function
     Properties:

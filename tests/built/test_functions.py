@@ -38,12 +38,13 @@ def test_it_answers_its_event(sandbox, function):
 
 
 @pytest.mark.parametrize("function", FUNCTIONS)
-def test_only_the_function_that_uses_the_mcp_sdk_or_jinja_imports_it(sandbox, function):
+def test_only_the_function_that_uses_a_large_library_imports_it(sandbox, function):
     with Container(sandbox, function, variables=LOG_IMPORTS) as container:
         container.invoke(event_of(function))
 
         assert "notion_fleet" in container.imported
         assert ("mcp" in container.imported) == (function == "mcp")
+        assert ("opentelemetry.proto" in container.imported) == (function == "traces")
         assert ("jinja2" in container.imported) == (function == "dashboard")
 
 

@@ -51,6 +51,7 @@ def test_there_is_no_function_without_its_purpose():
         "authorizer",
         "mcp",
         "metrics",
+        "traces",
     }
     assert scheduled == set(SCHEDULES)
     assert len(list((ROOT / "functions").glob("*/app.py"))) == len(TEMPLATE.functions)
@@ -62,7 +63,7 @@ def test_the_reference_is_current():
 
 def test_no_worker_opts_out_of_the_authorizer():
     assert TEMPLATE.properties("Api")["Auth"]["DefaultAuthorizer"] == "BearerKey"
-    assert not PUBLIC & {*WORKERS, "mcp", "metrics"}
+    assert not PUBLIC & {*WORKERS, "mcp", "metrics", "traces"}
     for spec in TEMPLATE.functions.values():
         for event in TEMPLATE.properties(spec.logical_id).get("Events", {}).values():
             assert "Auth" not in event["Properties"] or spec.name in PUBLIC

@@ -33,6 +33,7 @@ _CORE = (
     "intake.digests",
     "intake.pages",
     "intake.pings",
+    "intake.traces",
     "intake.notion_agents",
     "teamwork.run_start",
     "teamwork.upstream",

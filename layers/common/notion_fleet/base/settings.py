@@ -73,18 +73,3 @@ class Limits(Settings):
     @property
     def early(self) -> timedelta:
         return timedelta(minutes=self.early_minutes)
-
-
-class Price(Section):
-    """Dollars for a million tokens."""
-
-    input: Annotated[float, Field(ge=0, le=100_000)]
-    output: Annotated[float, Field(ge=0, le=100_000)]
-
-
-class Prices(Settings):
-    """The operator's own prices, each under its model's name."""
-
-    table = "prices"
-    model_config = ConfigDict(extra="allow")
-    __pydantic_extra__: dict[str, Price] = Field(init=False)

@@ -17,7 +17,9 @@ class AuthorizerFunction:
     runtime: Runtime = field(default_factory=Runtime)
 
     def __call__(self, event: Mapping[str, Any], context: LambdaContext) -> dict[str, Any]:
-        scheme, _, secret = event.get("headers", {}).get("authorization", "").partition(" ")
+        # OpenTelemetry's variable has %20 for the space, which LangSmith sends as it stands.
+        sent = event.get("headers", {}).get("authorization", "").replace("%20", " ")
+        scheme, _, secret = sent.partition(" ")
         key = None
         if scheme.lower() == "bearer":
             key = self.runtime.store(_SECONDS).get(ApiKey.at(ApiKey.hash_of(secret.strip())))

@@ -3,11 +3,13 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
+from functools import partial
 
 from notion_fleet.base.times import start_of
 from notion_fleet.fleet.model import Agent
 from notion_fleet.monitor.runs.migration.moving import uncounted_totals
 from notion_fleet.monitor.runs.months import with_totals
+from notion_fleet.monitor.runs.prices import own_price
 from notion_fleet.monitor.runs.records import MonthOfTotals
 from notion_fleet.monitor.runs.rules.summary import AgentRunSummary
 from notion_fleet.monitor.runs.rules.totals import Totals
@@ -40,7 +42,7 @@ def read_days(
         totals: dict[date, Totals] = {}
         for day, more in (each for part in parts for each in part.items()):
             if first <= day <= last:
-                totals[day] = more + totals.get(day)
+                totals[day] = more.priced(partial(own_price, invocation.fleet)) + totals.get(day)
         days[agent.id] = Days(summary, totals)
     return days
 

@@ -1,23 +1,21 @@
 """The price of tokens: the operator's own, or else from the list that genai-prices ships."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from datetime import datetime
 from decimal import Decimal
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from notion_fleet.base.settings import Price, Prices
 from notion_fleet.base.text import quoted
 from notion_fleet.fleet.model import Fleet
 from notion_fleet.monitor.runs.rules.reports import Report
 from notion_fleet.monitor.runs.rules.runs import Run
-from notion_fleet.monitor.runs.rules.usage import Calls, Usage
+from notion_fleet.monitor.runs.rules.usage import UNNAMED, Calls, Usage
+from notion_fleet.monitor.runs.settings import Price, Prices
 
 if TYPE_CHECKING:  # The import takes half a second, which only a fleet that reports tokens pays.
     from genai_prices.types import ModelInfo, Provider
-
-UNNAMED = "unnamed"
 
 # A local server's prefix, a tag as Ollama writes it, or OpenRouter's free tier.
 _NOT_BILLED = re.compile(
@@ -28,7 +26,21 @@ _NOT_BILLED = re.compile(
 
 def dollars_by_model(usage: Usage, at: datetime, fleet: Fleet) -> dict[str, float | None]:
     """What its tokens cost at that time's prices. A model with no price has None."""
-    return _by_model(usage, at, {_plain(name): price for name, price in fleet.settings(Prices)})
+    found: dict[str, float | None] = {}
+    for calls in usage.all_calls:
+        name, dollars = calls.model or UNNAMED, _dollars(calls, at, fleet)
+        found[name] = None if dollars is None else (found.get(name) or 0) + dollars
+    return found
+
+
+def own_price(fleet: Fleet, model: str) -> Price | None:
+    own = {_plain(name): price for name, price in fleet.settings(Prices)}
+    return next((own[rest] for _, rest in _splits(_plain(model)) if rest in own), None)
+
+
+def is_local(model: str) -> bool:
+    """Whether it runs where nobody bills for it."""
+    return bool(_NOT_BILLED.search(_plain(model)))
 
 
 def price_warnings(usage: Usage, at: datetime, fleet: Fleet) -> list[str]:
@@ -52,26 +64,19 @@ def priced(report: Report, fleet: Fleet) -> Report:
         return report
     if known and None not in known.values():
         return report
-    return report.but(dollars_by_model=dollars_by_model(usage, report.at, fleet))
+    kept = {model: dollars for model, dollars in known.items() if dollars is not None}
+    return report.but(dollars_by_model=dollars_by_model(usage, report.at, fleet) | kept)
 
 
 def with_prices(run: Run, fleet: Fleet) -> Run:
     return run.but(reports=tuple(priced(each, fleet) for each in run.reports))
 
 
-def _by_model(usage: Usage, at: datetime, own: Mapping[str, Price]) -> dict[str, float | None]:
-    found: dict[str, float | None] = {}
-    for calls in usage.all_calls:
-        name, dollars = calls.model or UNNAMED, _dollars(calls, at, own)
-        found[name] = None if dollars is None else (found.get(name) or 0) + dollars
-    return found
-
-
-def _dollars(calls: Calls, at: datetime, own: Mapping[str, Price]) -> float | None:
+def _dollars(calls: Calls, at: datetime, fleet: Fleet) -> float | None:
     name = _plain(calls.model or "")
-    if price := next((own[rest] for _, rest in _splits(name) if rest in own), None):
-        return (calls.input_tokens * price.input + calls.output_tokens * price.output) / 1e6
-    if _NOT_BILLED.search(name):
+    if price := own_price(fleet, name or UNNAMED):
+        return price.of(calls.input_tokens, calls.output_tokens)
+    if is_local(name):
         return 0.0
     if not (name and (model := _listed(name))):
         return None

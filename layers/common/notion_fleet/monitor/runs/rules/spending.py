@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple
 
 from notion_fleet.monitor.runs.rules.reports import Report
 from notion_fleet.monitor.runs.rules.runs import Run
+from notion_fleet.monitor.runs.rules.usage import UNNAMED, Calls
 
 # Each of these measures the whole run, so the first that has a figure stands alone.
 _MEASURES = (("meter",), ("digest", "page", "worker"), ("trace",))
@@ -16,21 +17,27 @@ class Measure(NamedTuple):
 
 
 def measure_of(run: Run) -> Measure | None:
-    with_usage = [each for each in run.reports if each.usage]
-    for sources in _MEASURES if with_usage else ():
-        if found := [m for each in with_usage if each.source in sources and (m := _measure(each))]:
-            dollars, credits = sum(m.dollars for m in found), sum(m.credits for m in found)
-            return Measure(dollars, credits, found[0].basis)
-    return None
+    found = list(filter(None, map(_measure, _measuring(run))))
+    dollars, credits = sum(m.dollars for m in found), sum(m.credits for m in found)
+    return Measure(dollars, credits, found[0].basis) if found else None
 
 
-def unpriced_models(run: Run) -> list[str]:
-    """Those whose tokens its cost leaves out."""
-    measure = measure_of(run)
-    if measure and measure.basis != "tokens":
-        return []
-    prices = (pair for each in run.reports for pair in each.dollars_by_model.items())
-    return list(dict.fromkeys(model for model, dollars in prices if dollars is None))
+def cost_by_model(run: Run) -> dict[str, float | None]:
+    """Empty unless its cost comes from tokens. A model with no price has None."""
+    found: dict[str, float | None] = {}
+    for model, dollars in (pair for r in _measuring(run) for pair in r.dollars_by_model.items()):
+        found[model] = None if dollars is None else (found.get(model) or 0) + dollars
+    return found
+
+
+def unpriced_tokens(run: Run) -> dict[str, Calls]:
+    """The tokens that its cost leaves out, by model, with the most first."""
+    calls = [each for r in _measuring(run) if r.usage for each in r.usage.all_calls]
+    return {
+        model: Calls.total(model, [each for each in calls if (each.model or UNNAMED) == model])
+        for model, dollars in cost_by_model(run).items()
+        if dollars is None
+    }
 
 
 def used_no_model(run: Run) -> bool:
@@ -47,3 +54,11 @@ def _measure(report: Report) -> Measure | None:
         return Measure(0, usage.credits, "meter" if report.source == "meter" else "reported")
     priced = [each for each in report.dollars_by_model.values() if each is not None]
     return Measure(sum(priced), 0, "tokens") if priced else None
+
+
+def _measuring(run: Run) -> list[Report]:
+    """The reports that its cost comes from. If none has a figure, those with unpriced tokens."""
+    with_usage = [each for each in run.reports if each.usage]
+    groups = [[each for each in with_usage if each.source in sources] for sources in _MEASURES]
+    measured = (group for group in groups if any(map(_measure, group)))
+    return next(measured, None) or next(filter(None, groups), [])

@@ -1,6 +1,6 @@
 """What an agent's runs add up to. Every figure can be added and taken away again."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, Self
 from zoneinfo import ZoneInfo
 
@@ -8,7 +8,8 @@ from pydantic import Field
 
 from notion_fleet.base.value import Value
 from notion_fleet.monitor.runs.rules.runs import Run
-from notion_fleet.monitor.runs.rules.spending import measure_of, unpriced_models, used_no_model
+from notion_fleet.monitor.runs.rules.spending import measure_of, unpriced_tokens, used_no_model
+from notion_fleet.monitor.runs.settings import Price
 
 _NAMES_KEPT = 40  # This bounds a table whose keys an agent chooses.
 
@@ -26,6 +27,10 @@ class Totals(Value):
     credits: float = 0
     free_runs: int = 0  # A worker did these with no model. The rest are charged the estimate.
     runs_by_unpriced_model: dict[str, int] = Field(default_factory=dict)
+    # These are by unpriced model too, so that a price which is set later applies to them.
+    unpriced_input_tokens: dict[str, int] = Field(default_factory=dict)
+    unpriced_output_tokens: dict[str, int] = Field(default_factory=dict)
+    unmeasured_runs_by_main_model: dict[str, int] = Field(default_factory=dict)
     runs_by_quarter_hour: dict[int, int] = Field(default_factory=dict)
     runs_by_seconds: dict[int, int] = Field(default_factory=dict)  # Seconds have two digits.
 
@@ -46,8 +51,13 @@ class Totals(Value):
             figures |= {"measured_runs": 1, "dollars": measure.dollars, "credits": measure.credits}
         elif used_no_model(run):
             figures["free_runs"] = 1
-        if models := unpriced_models(run):
-            figures["runs_by_unpriced_model"] = dict.fromkeys(models, 1)
+        if tokens := unpriced_tokens(run):
+            figures |= {
+                "runs_by_unpriced_model": dict.fromkeys(tokens, 1),
+                "unpriced_input_tokens": {m: each.input_tokens for m, each in tokens.items()},
+                "unpriced_output_tokens": {m: each.output_tokens for m, each in tokens.items()},
+                "unmeasured_runs_by_main_model": {} if measure else {next(iter(tokens)): 1},
+            }
         return cls(**figures)
 
     @classmethod
@@ -63,6 +73,24 @@ class Totals(Value):
     @property
     def estimated_runs(self) -> int:
         return self.runs - self.measured_runs - self.free_runs
+
+    def priced(self, price_of: Callable[[str], Price | None]) -> Self:
+        """With the cost of the tokens whose model has been given a price since."""
+        totals = self
+        for model, runs in self.runs_by_unpriced_model.items():
+            if price := price_of(model):
+                tokens_in = self.unpriced_input_tokens.get(model, 0)
+                tokens_out = self.unpriced_output_tokens.get(model, 0)
+                unmeasured = self.unmeasured_runs_by_main_model.get(model, 0)
+                totals += type(self)(
+                    dollars=price.of(tokens_in, tokens_out),
+                    measured_runs=unmeasured,
+                    runs_by_unpriced_model={model: -runs},
+                    unpriced_input_tokens={model: -tokens_in},
+                    unpriced_output_tokens={model: -tokens_out},
+                    unmeasured_runs_by_main_model={model: -unmeasured},
+                )
+        return totals
 
     def _combined(self, other: Self, sign: int) -> Self:
         changes: dict[str, Any] = {}

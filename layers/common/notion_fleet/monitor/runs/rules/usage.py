@@ -13,6 +13,7 @@ from notion_fleet.base.value import Value
 CostBasis = Literal["meter", "reported", "tokens", "estimate", "unpriced"]
 
 MODEL_LENGTH = 200
+UNNAMED = "unnamed"  # Tokens that came with no model are listed under this.
 # Some models charge more for a call whose input is longer than one of these.
 PRICE_STEPS = (32_000, 100_000, 128_000, 199_999, 200_000, 256_000, 272_000, 512_000, 524_288)
 

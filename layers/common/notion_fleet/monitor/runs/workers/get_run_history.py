@@ -21,6 +21,7 @@ from notion_fleet.monitor.runs.rules.health import assess
 from notion_fleet.monitor.runs.rules.rates import Rates
 from notion_fleet.monitor.runs.rules.reports import Report
 from notion_fleet.monitor.runs.rules.runs import Outcome, Run
+from notion_fleet.monitor.runs.rules.spending import cost_by_model
 from notion_fleet.monitor.runs.rules.status import StatusValue
 from notion_fleet.monitor.runs.rules.usage import CostBasis, Usage
 from notion_fleet.monitor.runs.run_log import RunLog
@@ -52,12 +53,14 @@ class PastRun(Output):
     tasks_created: int
     cost_dollars: float | None = Field(description="Null if it is unpriced, which is not free.")
     cost_basis: CostBasis
-    usage: Usage | None = Field(description="As its digest stated it.")
+    cost_by_model: dict[str, float | None] = Field(description="If its cost is from tokens.")
+    usage: Usage | None = Field(description="As its digest or its trace stated it.")
     page_url: str | None
     summary: str | None = Field(description="In a line. Null if it is personal.")
     reason: str | None = Field(description="Why it failed or was partial.")
     exit_status: int | None
     rid: str | None = Field(description="The id that its pings gave it.")
+    trace_id: str | None = Field(description="To find it in a trace viewer.")
     output: str | None = Field(
         description=f"The end of its pings' bodies, for the newest {_OUTPUTS} that have any. "
         "Only the operator and the job itself get it."
@@ -100,6 +103,7 @@ def _past(
     main, blamed, page, cost = run.main, run.blamed, pages.get(run.id), rates.cost_of(run)
     printed = next((each for each in run.reports if each.output), None)
     exits = [each.exit_status for each in run.reports if each.exit_status is not None]
+    by_model = cost_by_model(run)
     assert run.outcome
     return PastRun(
         id=run.id,
@@ -116,12 +120,14 @@ def _past(
         tasks_created=run.tasks_created,
         cost_dollars=None if cost.dollars is None else round(cost.dollars, 6),
         cost_basis=cost.basis,
+        cost_by_model={model: cost and round(cost, 6) for model, cost in by_model.items()},
         usage=next((r.usage for r in run.reports if r.usage and r.source != "meter"), None),
         page_url=page.url if page else None,
         summary=main.summary if main and may_read(invocation, run, main) else None,
         reason=blamed.reason if blamed and may_read(invocation, run, blamed) else None,
         exit_status=max(exits, key=bool, default=None),
         rid=str(UUID(run.ids["rid"])) if "rid" in run.ids else None,
+        trace_id=run.ids.get("trace"),
         output=run.output if has_output and may_read(invocation, run, printed) else None,
     )
 

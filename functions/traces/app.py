@@ -1,0 +1,3 @@
+from notion_fleet.transports.traces import TracesFunction
+
+handler = TracesFunction()

@@ -1,0 +1,1 @@
+"""OpenTelemetry traces, each of which is one run of an agent."""
