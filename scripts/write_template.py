@@ -86,9 +86,9 @@ def _statements(own, functions, shared):
     for grant in grants:
         for action, resources in grant.get("allow", {}).items():
             others[action].update(resources)
-        if grant.get("starts_jobs"):
-            jobs = (name for name, each in functions.items() if each.get("job"))
-            others["lambda:InvokeFunction"].update(map(_function_arn, jobs))
+        jobs = [name for name, each in functions.items() if each.get("job")]
+        for name in (*grant.get("starts", ()), *(jobs if grant.get("starts_jobs") else ())):
+            others["lambda:InvokeFunction"].add(_function_arn(name))
     for name, each in functions.items():
         if each.get("goes_on_as_job") and any(grant is each for grant in grants):
             others["lambda:InvokeFunction"].add(_function_arn(name))

@@ -38,6 +38,7 @@ from notion_fleet.notion.schema_cache import SchemaCache
 from notion_fleet.notion.workspace import Workspace
 
 NOTION_URL = "https://api.notion.com"
+SEND_ALERTS = "send-alerts"
 OPERATOR = "#operator"  # no agent's id
 
 _SECRET_CACHE = timedelta(minutes=4)  # shorter than the time between two delivery runs
@@ -177,6 +178,7 @@ class Invocation:
     is_scheduled: bool = False  # started by the job dispatcher
     # Starts this request anew as a job, and says whether it could. None in a job.
     go_on_as_job: Callable[[], bool] | None = None
+    starts_alerts: bool = True  # False in the functions that raise the alerts themselves.
     warnings: list[str] = field(default_factory=list)
     counts: dict[str, int] = field(default_factory=dict)
 
@@ -206,6 +208,14 @@ class Invocation:
         """The same invocation, keeping to the share of Notion's rate that requests can spare."""
         api = replace(self.notion.api, pace=Pace(self.store))
         return replace(self, notion=replace(self.notion, api=api))
+
+    def start_alerts(self, agent_id: str) -> None:
+        """Has the operator told of a change to the agent's problems, and does not wait for that."""
+        try:
+            if self.starts_alerts:
+                self.runtime.platform.start(SEND_ALERTS, {"agent_ids": [agent_id]})
+        except Exception as error:  # The change is saved, so the next health check tells of it.
+            self.runtime.log.warning("Alerts not started", extra=failure_details(error))
 
     def warn(self, *warnings: str) -> None:
         self.warnings += warnings

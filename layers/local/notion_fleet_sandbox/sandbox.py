@@ -18,7 +18,7 @@ from notion_fleet.base.time_reading import read_time
 from notion_fleet.fleet.keys import ApiKey
 from notion_fleet.notion.layouts import LAYOUTS, DatabaseName
 from notion_fleet.notion.provision import database_json
-from notion_fleet.runtime import Runtime, fleet_of
+from notion_fleet.runtime import SEND_ALERTS, Runtime, fleet_of
 from notion_fleet_local.api_events import OPERATOR, http_event
 from notion_fleet_local.embedded.sqlite import SqliteTable
 from notion_fleet_local.hosting.functions import Functions
@@ -92,6 +92,8 @@ class Sandbox:
         self._clients = local_clients(self.aws_url, caller="operator")
         self.operator = self._runtime("operator")  # direct access, as the CLI has to a stack
         self.functions = Functions(self.stack_name, self.template.functions, self._runtime)
+        # Alerts wait for `tick`, so that what is sent does not depend on the race of two threads.
+        self.functions.held[SEND_ALERTS] = self.started_alerts = list[object]()
         gateway = Gateway(self.template.routes, self.functions.invoke)
         self._api_server = LoopbackServer(WithControls(gateway, self._controls()), port)
         self.url = self._api_server.url
@@ -122,6 +124,7 @@ class Sandbox:
         return reply
 
     def tick(self) -> None:
+        self.started_alerts.clear()  # The health check tells all that they would.
         for name in _TICK:
             self.functions.invoke(name, {})
 
@@ -135,6 +138,7 @@ class Sandbox:
         else:
             self._clients("dynamodb").delete_table(TableName=self.stack_name)
         self.aws.published.clear()
+        self.started_alerts.clear()
         self.notion.reset()
         self.github.reset()
         self._fill()

@@ -41,6 +41,10 @@ class Platform(Protocol):
     @property
     def alert_topic(self) -> AlertTopic | None: ...
 
+    @property
+    def write_fault(self) -> str | None:
+        """Why the table takes no writes, if that is known and lasting."""
+
     def table(self, deadline: Deadline) -> Table: ...
 
     def secret(self, name: str) -> str:
@@ -56,6 +60,7 @@ class Platform(Protocol):
 @dataclass
 class AwsPlatform:
     fleet_cache: ClassVar[timedelta] = timedelta(seconds=45)
+    write_fault = None  # DynamoDB has no disk to fill.
 
     variables: Mapping[str, str] = field(default_factory=lambda: os.environ)
     aws: AwsClients = field(default_factory=aws_clients)

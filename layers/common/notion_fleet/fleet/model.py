@@ -28,6 +28,8 @@ from notion_fleet.notion.layouts import LAYOUTS, DatabaseName, DigestDatabase
 
 S = TypeVar("S", bound=Settings)
 
+MOST_AGENTS = 10_000
+
 
 def _emoji(text: str) -> str:
     if not is_emoji(text) or is_alarm(text):
@@ -83,6 +85,7 @@ class Agent(Section):
     suspended: Annotated[bool | date, BeforeValidator(_suspension)] = False
     max_age_hours: Amount | None = None
     run_timeout_minutes: Count | None = None
+    alert_after_failures: Annotated[int, Field(ge=1, le=1000)] = 1
     grace_minutes: Minutes | None = None
     early_minutes: Minutes | None = None
     credits_per_run: Annotated[float, Field(ge=0, le=1e6)] | None = None
@@ -281,6 +284,8 @@ class Fleet(Section):
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
+        if len(self.agents) > MOST_AGENTS:
+            raise ValueError(f"a fleet has at most {MOST_AGENTS:,} agents; split this one")
         if problems := [*self._agent_problems(), *self._link_problems(), *self._column_problems()]:
             raise ValueError("\n".join(problems))
         try:

@@ -4,7 +4,7 @@ A worker commits a Delivery's records together with its own, then calls `attempt
 happens from there on, the delivery stays in the table until Notion has it.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -83,16 +83,16 @@ class Delivery:
     def records(self) -> tuple[Record, ...]:
         return self.record, self.lease.progress
 
-    def commit_after(self, earlier_id: str | None, *others: Record) -> None:
+    def commit_after(
+        self, earlier_id: str | None, *others: Record, commit: Callable[..., None] | None = None
+    ) -> None:
         """Saves the delivery so that it is written after the earlier one, if that still waits."""
-        store = self.lease.invocation.store
+        commit = commit or self.lease.invocation.store.commit
         if earlier_id:
             with suppress(Conflict):
-                return store.commit(
-                    *self.records, *others, absent=[DeliveryProgress.at(earlier_id)]
-                )
+                return commit(*self.records, *others, absent=[DeliveryProgress.at(earlier_id)])
         self.lease.progress.follows = earlier_id
-        return store.commit(*self.records, *others)
+        return commit(*self.records, *others)
 
     def attempt(self) -> Outcome:
         """Never raises: the write is saved, so the worst that can happen is that it waits."""

@@ -33,4 +33,5 @@ class HealthzFunction:
         last_check = invocation.store.get(HealthCheckState.at())
         if last_check is None or stalled_check(invocation, last_check):
             return False
-        return not (last_check.faults or invocation.fleet.unreadable)
+        write_fault = self.runtime.platform.write_fault
+        return not (write_fault or last_check.faults or invocation.fleet.unreadable)

@@ -1,4 +1,4 @@
-"""A five-minute job as a Lambda function."""
+"""Jobs that a schedule or another function starts, as Lambda functions."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -27,3 +27,13 @@ class ScheduledFunction:
             raise JobFailed(type(error).__name__) from None
         runner.report(invocation.counts, job=context.function_name)
         return invocation.counts
+
+
+@dataclass(frozen=True)
+class StartedFunction:
+    job: Callable[[Invocation, Event], None]
+    runtime: Runtime = field(default_factory=Runtime)
+
+    def __call__(self, event: Event, context: LambdaContext) -> dict[str, int]:
+        with_event = ScheduledFunction(lambda invocation: self.job(invocation, event), self.runtime)
+        return with_event(event, context)

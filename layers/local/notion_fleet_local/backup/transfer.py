@@ -13,6 +13,7 @@ from notion_fleet.base.store.table import Change, Conflict, Table
 from notion_fleet.fleet.keys import ApiKey, PingKey
 from notion_fleet.fleet.records import AppliedFleet
 from notion_fleet.monitor.runs.records import HealthCheckState, Restore
+from notion_fleet.monitor.runs.rules.gaps import Gap, with_gap
 from notion_fleet.notion.layouts import LAYOUTS
 from notion_fleet.outbox.records import DeliveryProgress
 from notion_fleet.runtime import Runtime
@@ -21,18 +22,8 @@ from notion_fleet_local.backup.file import Header, read_header, read_items, writ
 _SECONDS = 3600
 # What a fleet holds even if no agent has ever used it.
 _HOUSEKEEPING = (
-    *(
-        "WATCH",
-        "SUMMARIES",
-        "TOTALS#",
-        "TOLD",
-        "MISSED#",
-        "ALERTS",
-        "CHANNEL-FAILURES",
-        "SCHEMAS",
-        "RATE",
-        "PROBE#",
-    ),
+    *("WATCH", "WAKES", "SUMMARIES", "TOTALS#", "TOLD", "MISSED#", "ALERTS", "CHANNEL-FAILURES"),
+    *("SCHEMAS", "RATE", "PROBE#"),
     *("REGISTRY", "DELIVERY#", "PAGE#"),  # from filling in the Agent Registry
     *("SESSIONS", "SIGN-IN-LINKS"),  # from a look at its dashboard
 )
@@ -41,10 +32,21 @@ _LAST = (DeliveryProgress.pk, AppliedFleet.pk, ApiKey.pk, PingKey.pk)
 
 
 @dataclass(frozen=True)
+class WorkingKey:
+    """It worked when the backup was taken, and so works again even if it was revoked since."""
+
+    id: str
+    kind: str
+    owner: str
+    label: str
+
+
+@dataclass(frozen=True)
 class Restored:
     items: int
     taken_at: datetime
-    databases_to_set: dict[str, str]  # variables that the old fleet had, and this one lacks
+    databases_to_set: dict[str, str]  # The old fleet had these variables, and this one lacks them.
+    working_keys: list[WorkingKey]
 
 
 def back_up(runtime: Runtime, path: Path) -> int:
@@ -87,7 +89,18 @@ def restore(runtime: Runtime, path: Path, own_key: str | None = None) -> Restore
     this = Restore(backed_up_at=header.taken_at, at=runtime.clock.now())
     table.load(_maybe_outlived(item, this) for item in chain(first, last))
     lacking = {n: id_ for n, id_ in header.databases.items() if runtime.variables.get(n) != id_}
-    return Restored(total, header.taken_at, lacking)
+    return Restored(total, header.taken_at, lacking, list(_working_keys(runtime, last)))
+
+
+def _working_keys(runtime: Runtime, items: Iterable[Item]) -> Iterator[WorkingKey]:
+    runtime.expire_fleet()
+    invocation, kinds = runtime.begin(_SECONDS), {ApiKey.pk: "key", PingKey.pk: "ping address"}
+    for item in (item for item in items if item.pk in kinds):
+        key = ApiKey.from_item(item)
+        agent = invocation.fleet.by_id(key.agent_id)
+        if key.works_at(invocation.now) and (agent or not key.agent_id):
+            owner = agent.name if agent else "operator" if item.pk == ApiKey.pk else "the fleet"
+            yield WorkingKey(key.id, kinds[item.pk], owner, key.label)
 
 
 def _unless_unused(items: Iterable[Item]) -> Iterator[Item]:
@@ -109,7 +122,8 @@ def _maybe_outlived(item: Item, this: Restore) -> Item:
         return progress.to_item(revision)
     if item.pk == HealthCheckState.pk:
         state = HealthCheckState.from_item(item)
-        state.restore = this
+        gap = Gap(since=this.backed_up_at, until=this.at, cause="it was restored from a backup")
+        state.restore, state.gaps = this, with_gap(state.gaps, gap)
         return state.to_item(revision)
     return item
 

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 from cronsim import CronSim
 
-_SECONDS_BEFORE_RETRIES = (60, 120)  # as Lambda has them
+_SECONDS_BEFORE_RETRIES = (60, 120)  # Lambda waits as long.
 
 Work = Callable[[], object]
 
@@ -33,6 +33,17 @@ class Background:
                 self._stopping.wait((next_firing(expression, now) - now).total_seconds())
 
         self._start(repeat)
+
+    def every(self, seconds: float, work: Work) -> None:
+        def repeat() -> None:
+            while not self._stopping.is_set():
+                _succeeds(work)
+                self._stopping.wait(seconds)
+
+        self._start(repeat)
+
+    def once(self, work: Work) -> None:
+        self._start(lambda: _succeeds(work))
 
     def with_retries(self, work: Work) -> None:
         def attempt() -> None:
@@ -67,6 +78,6 @@ class Background:
 def _succeeds(work: Work) -> bool:
     try:
         work()
-    except Exception:  # it has logged the failure
+    except Exception:  # It has logged the failure.
         return False
     return True

@@ -52,6 +52,7 @@ def serve(
         # uvicorn passes a signal on when it has stopped, which would otherwise end the process.
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, server.handle_exit)
+        fleet.watch(folder.path / "server.alive")
         fleet.start_schedules()
         on_listening(url)
         server.run([listener])

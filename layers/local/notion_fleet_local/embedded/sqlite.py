@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from datetime import datetime
 from pathlib import Path
@@ -53,6 +53,8 @@ _GET = "SELECT * FROM items WHERE pk = ? AND sk = ?"
 _ROWS_A_PAGE = 200
 _ROWS_A_CLEANING = 500  # so that no request waits long behind one
 _SECONDS_FOR_ANOTHER_PROCESS = 10
+_PROBE = Item("PROBE#disk", "-", 1, "probe", 0, "{}".ljust(400_000))  # No item is larger.
+_DISK_FAULTS = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY)
 _ADVICE = {
     sqlite3.SQLITE_FULL: "The fleet's disk is full. Send this again once there is room.",
     sqlite3.SQLITE_IOERR: "The fleet's disk is full or failing. Send this again once it is mended.",
@@ -67,6 +69,9 @@ class SqliteTable:
         self.path = path
         self._writing, self._reading = threading.RLock(), threading.Lock()
         self._thread_in_transaction: int | None = None
+        self._when_durable: list[Callable[[], None]] = []
+        self.on_written: Callable[[Sequence[Change]], None] = lambda changes: None
+        self.write_fault: str | None = None  # It stays until `try_writing` succeeds.
         if not path.exists():  # opening one that exists would drop this process's locks on it
             path.touch(0o600)
         with _explained():
@@ -119,25 +124,43 @@ class SqliteTable:
     def write(self, changes: Sequence[Change], revision: str) -> None:
         rows = ", ".join(["(?, ?, ?, ?, ?, ?, ?)"] * len(changes))
         values = [value for change in changes for value in _change_row(change)]
-        with self._writing, _explained():
+        with self._writing, _explained(), self._noting_faults():
             if self._thread_in_transaction and not self._writer.in_transaction:
                 raise StoreUnavailable  # SQLite has rolled it back, and would commit this alone
             try:
                 self._execute_when_free(f"INSERT INTO changes VALUES {rows}", values)
             except sqlite3.IntegrityError:
                 raise Conflict from None
+        self.when_durable(lambda: self.on_written(changes))
+
+    def when_durable(self, action: Callable[[], None]) -> None:
+        """Does it once this thread's writes are on the disk, and never if they are rolled back."""
+        if self._thread_in_transaction == threading.get_ident():
+            self._when_durable.append(action)
+        else:
+            action()
+
+    def try_writing(self) -> None:
+        self.load([_PROBE])
+        with self.transaction():
+            self._writer.execute("DELETE FROM items WHERE pk = ?", (_PROBE.pk,))
+        self.write_fault = None
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """What this thread writes inside is kept, and seen by others, only if it ends cleanly."""
-        with self._writing, _explained(), self._writer:  # which rolls back on an error
+        # The connection rolls back on an error.
+        with self._writing, _explained(), self._noting_faults(), self._writer:
             self._execute_when_free("BEGIN IMMEDIATE")
             self._thread_in_transaction = threading.get_ident()
+            self._when_durable = actions = list[Callable[[], None]]()
             try:
                 yield
             finally:
                 self._thread_in_transaction = None
-            self._writer.execute("COMMIT")  # fails if SQLite has rolled it back
+            self._writer.execute("COMMIT")  # This fails if SQLite has rolled it back.
+        for action in actions:
+            action()
 
     def snapshot(self) -> Iterator[Item]:
         with _explained(), closing(self._connect()) as reader:
@@ -164,6 +187,18 @@ class SqliteTable:
         with _explained(), closing(self._connect()) as reader:
             [(verdict,)] = reader.execute("PRAGMA quick_check(1)")
         return None if verdict == "ok" else str(verdict)
+
+    @contextmanager
+    def _noting_faults(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            if _primary_code(error) in _DISK_FAULTS:
+                self.write_fault = (
+                    f"The fleet's disk is full or failing ({error}). Reports are refused "
+                    "and agents are not watched until it is mended."
+                )
+            raise
 
     def _connect(self) -> sqlite3.Connection:
         connection = sqlite3.connect(

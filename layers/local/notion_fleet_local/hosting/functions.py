@@ -33,6 +33,7 @@ class Functions:
         self._handlers: dict[str, Callable[[Any, Any], Any]] = {}
         self._loading = threading.Lock()
         self._started: list[threading.Thread] = []
+        self.held: dict[str, list[object]] = {}  # A start of one of these only lists its event.
 
     def invoke(self, name: str, event: object) -> Any:
         spec = self.specs[name]
@@ -42,6 +43,9 @@ class Functions:
 
     def start(self, name: str, event: object) -> None:
         """An asynchronous invocation."""
+        if name in self.held:
+            self.held[name].append(event)
+            return
         thread = threading.Thread(target=self._invoke_unheard, args=(name, event), daemon=True)
         thread.start()
         self._started.append(thread)

@@ -80,7 +80,6 @@ def write_digest(
         if audit and audit.role == "part" and not log.summary.running:
             log.start("worker", report.at)  # So the run times out if its overview never comes.
         run = log.report(report)
-        records += log.records()
         raised = RaisedItems.by_run(report.id, agent, report.at, digest.needs_review)
         records += raising(store, raised.but(delivery_id=report.id))
         if digest.urgent:
@@ -88,7 +87,7 @@ def write_digest(
             records += raising_urgent(
                 invocation, agent, report.id, items.but(delivery_id=report.id)
             )
-        delivery.commit_after(earlier_id, *records)
+        delivery.commit_after(earlier_id, *records, commit=log.commit)
         if noticed:
             invocation.warn(
                 "start-agent-run said degraded, and the digest lacks its notice, so it was added."

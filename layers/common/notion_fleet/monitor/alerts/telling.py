@@ -8,6 +8,8 @@ from typing import get_args
 from notion_fleet.base.batches import batches
 from notion_fleet.base.links import run_link, untitled
 from notion_fleet.base.store.record import Record
+from notion_fleet.base.store.table import Conflict
+from notion_fleet.fleet.model import Agent
 from notion_fleet.monitor.alerts.records import ToldOfAgent, ToldOfFleet
 from notion_fleet.monitor.alerts.rules.agents import AgentAlerts, Change, Item, Told
 from notion_fleet.monitor.alerts.rules.conditions import Conditions, ToldCondition
@@ -15,55 +17,91 @@ from notion_fleet.monitor.channels.records import UnsentAlert
 from notion_fleet.monitor.channels.rules.alert import Alert, News
 from notion_fleet.monitor.runs.history import pages_by_run, runs_at
 from notion_fleet.monitor.runs.migration.shapes import forget_told, told_of
+from notion_fleet.monitor.runs.overview import overview
+from notion_fleet.monitor.runs.records import HealthCheckState
 from notion_fleet.monitor.runs.rules.health import Health
 from notion_fleet.monitor.runs.rules.runs import Run
-from notion_fleet.monitor.steps import HealthCheck
+from notion_fleet.monitor.steps import HealthCheck, Unread
 from notion_fleet.runtime import Invocation
 
 _RECORDS_AT_ONCE = 90  # A transaction takes 100.
 
 
 @dataclass(frozen=True)
-class _Update:
+class Update:
     record: Record
     news: Sequence[tuple[Change, News]]
 
 
 def raise_alerts(check: HealthCheck) -> None:
-    """Raises Conflict if another function has told of the same things meanwhile."""
-    invocation, fleet, now = check.invocation, check.invocation.fleet, check.invocation.now
-    keys = {agent.id: ToldOfAgent.at(agent.id) for agent in fleet.agents}
-    found = invocation.store.get_many([ToldOfFleet.at(), *keys.values()])
-    # The agents are read after what was told, or older news could undo newer.
-    check.refresh_overview()
-    earlier_agents, earlier_conditions = told_of(check.last_check)
+    """Raises Conflict if another check has told of notion-fleet's own troubles meanwhile."""
+    invocation, store = check.invocation, check.invocation.store
+    own = _fleet_updates(check)
+    read_as = own[0].record.revision if own else None
 
-    own = found[ToldOfFleet.at()] or ToldOfFleet(
-        conditions=[ToldCondition(**each) for each in earlier_conditions]
+    def attempt() -> bool:
+        """An agent's news may be told at once meanwhile, and this then starts again."""
+        latest = store.get(ToldOfFleet.at()) if own else None
+        if latest and latest.revision != own[0].record.revision:
+            return False
+        agents = agent_updates(invocation, check.last_check, check.awake_agents(), check.unread)
+        unsaved = [each for each in own if each.record.revision == read_as]
+        commit_updates(invocation, [*unsaved, *agents])
+        return True
+
+    if not store.until_committed(attempt):
+        raise Conflict
+    forget_told(check.last_check)
+
+
+def agent_updates(
+    invocation: Invocation,
+    last_check: HealthCheckState | None,
+    agents: Sequence[Agent],
+    unread: Unread,
+) -> list[Update]:
+    """What is news of these agents, root causes first."""
+    fleet, now = invocation.fleet, invocation.now
+    found = invocation.store.get_many(ToldOfAgent.at(agent.id) for agent in agents)
+    # The agents are read after what was told, or older news could undo newer.
+    healths = {each.agent.id: each for each in overview(invocation, last_check, agents).healths}
+    earlier_agents = told_of(last_check)[0] if last_check else {}
+    changed = []
+    for health in (healths[agent.id] for agent in fleet.upstream_first if agent.id in healths):
+        stored = found[ToldOfAgent.at(health.agent.id)] or ToldOfAgent(agent_id=health.agent.id)
+        was = stored.told
+        if not stored.revision and (earlier := earlier_agents.get(health.agent.id)):
+            was = _as_told(earlier, health)
+        after, items = AgentAlerts(fleet, health, now, unread.may_hide(health)).since(was)
+        if items or after != stored.told:
+            stored.told = after
+            changed.append((stored, health, items))
+    return _with_words(invocation, changed)
+
+
+def commit_updates(invocation: Invocation, updates: Sequence[Update]) -> None:
+    """Each record is committed with the alert that tells its news. May raise Conflict."""
+    for batch in batches(updates, _RECORDS_AT_ONCE):
+        _commit(invocation, batch)
+
+
+def _fleet_updates(check: HealthCheck) -> list[Update]:
+    invocation, gaps = check.invocation, check.last_check.gaps
+    own = invocation.store.get(ToldOfFleet.at()) or ToldOfFleet(
+        conditions=[ToldCondition(**each) for each in told_of(check.last_check)[1]]
     )
     told = [
         each for each in own.conditions if not (each.kind == "fault" and each.name in check.gone)
     ]
-    conditions, news = _conditions(check).since(told, now)
-    is_same = conditions == own.conditions and (own.revision or not conditions)
-    own.conditions = conditions
-    updates = [] if is_same else [_Update(own, news)]
-
-    changed, healths = [], {health.agent.id: health for health in check.seen.healths}
-    for health in (healths[agent.id] for agent in fleet.upstream_first):
-        stored = found[keys[health.agent.id]] or ToldOfAgent(agent_id=health.agent.id)
-        was = stored.told
-        if not stored.revision and (earlier := earlier_agents.get(health.agent.id)):
-            was = _as_told(earlier, health)
-        after, items = AgentAlerts(fleet, health, now, check.unread.may_hide(health)).since(was)
-        if items or after != stored.told:
-            stored.told = after
-            changed.append((stored, health, items))
-    for batch in batches(changed, _RECORDS_AT_ONCE):
-        _commit(invocation, [*updates, *_with_words(invocation, batch)])
-        updates = []
-    _commit(invocation, updates)
-    forget_told(check.last_check)
+    conditions, news = _conditions(check).since(told, invocation.now)
+    for gap in (gap for gap in gaps if gap.until not in own.gaps_until):
+        line = f"❔ {gap.describe(invocation.fleet.tz)}, because {gap.cause}."
+        line += " Reports that were sent then may be lost."
+        news.append(("unwatched", News(headline="not watching for a while", line=line)))
+    if not news and conditions == own.conditions and (own.revision or not conditions):
+        return []
+    own.conditions, own.gaps_until = conditions, tuple(gap.until for gap in gaps)
+    return [Update(own, news)]
 
 
 def _as_told(earlier: dict[str, object], health: Health) -> Told:
@@ -83,7 +121,7 @@ def _conditions(check: HealthCheck) -> Conditions:
 
 def _with_words(
     invocation: Invocation, changed: Sequence[tuple[ToldOfAgent, Health, list[Item]]]
-) -> list[_Update]:
+) -> list[Update]:
     """Each item with its run's reason and link, as far as they may leave Notion."""
     fleet, api_url = invocation.fleet, invocation.runtime.variables.get("API_URL")
     keys = [
@@ -117,12 +155,12 @@ def _with_words(
         )
 
     return [
-        _Update(stored, [(item.change, news(health, item)) for item in items])
+        Update(stored, [(item.change, news(health, item)) for item in items])
         for stored, health, items in changed
     ]
 
 
-def _commit(invocation: Invocation, updates: Sequence[_Update]) -> None:
+def _commit(invocation: Invocation, updates: Sequence[Update]) -> None:
     order, api_url = get_args(Change), invocation.runtime.variables.get("API_URL")
     changes = sorted(
         (e for update in updates for e in update.news), key=lambda e: order.index(e[0])

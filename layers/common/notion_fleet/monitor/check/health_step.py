@@ -15,10 +15,11 @@ from notion_fleet.monitor.runs.rules.future_times import CLOCK_SLACK
 from notion_fleet.monitor.runs.rules.health import Health
 from notion_fleet.monitor.runs.rules.totals import Totals
 from notion_fleet.monitor.runs.run_log import RunLog
-from notion_fleet.monitor.steps import HealthCheck, Phase, Step
+from notion_fleet.monitor.steps import HealthCheck, Phase, Step, has_unstored_changes
 from notion_fleet.runtime import Invocation
 
 _NOTES_AT_ONCE = 40
+_SECONDS_KEPT = 60  # These are for the alerts. The next check stores the rest.
 
 
 def _store_deadlines(check: HealthCheck) -> None:
@@ -33,10 +34,11 @@ def _store_deadlines(check: HealthCheck) -> None:
 def _store(check: HealthCheck, health: Health) -> None:
     invocation, agent, summary = check.invocation, health.agent, health.summary
     stored = check.seen.as_stored[agent.id]
+    if invocation.deadline.remaining < _SECONDS_KEPT:
+        return
     if stored.has_future_misses:
         invocation.store.until_committed(partial(_delete_future_misses, invocation, agent))
-    is_stored = stored.slots and stored.incidents == summary.incidents and not summary.unstored_runs
-    if not (is_stored or check.unread.may_hide(health)):
+    if has_unstored_changes(health, check.seen, check.unread):
         store_incidents(invocation, agent, check.seen.watching_since)
     if summary.recent_totals.keys() - {invocation.today}:
         with suppress(Conflict):  # The next check files them.

@@ -1,15 +1,14 @@
 """How every agent stands, and what is wrong with notion-fleet itself."""
 
-from collections.abc import Container, Mapping
-from dataclasses import dataclass
+from collections.abc import Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from notion_fleet.base.text import counted
 from notion_fleet.base.times import show_short
-from notion_fleet.fleet.model import Agent
-from notion_fleet.monitor.runs.records import (
-    HealthCheckState,
-)
+from notion_fleet.fleet.model import Agent, Fleet
+from notion_fleet.monitor.runs.records import HealthCheckState
+from notion_fleet.monitor.runs.rules.future_times import CLOCK_SLACK
 from notion_fleet.monitor.runs.rules.health import Health, assess, with_blockers
 from notion_fleet.monitor.runs.rules.summary import AgentRunSummary
 from notion_fleet.monitor.runs.rules.tracking import Tracker
@@ -36,9 +35,16 @@ class Overview:
         return self.last_check.watching_since if self.last_check else None
 
 
-def overview(invocation: Invocation, last_check: HealthCheckState | None) -> Overview:
+def overview(
+    invocation: Invocation,
+    last_check: HealthCheckState | None,
+    agents: Sequence[Agent] | None = None,
+) -> Overview:
+    """Of the whole fleet, unless `agents` is given. Those come from `with_upstream`."""
     fleet, now = invocation.fleet, invocation.now
-    summaries, faults = read_summaries(invocation)
+    agents = fleet.agents if agents is None else agents
+    summaries, faults = read_summaries(invocation, agents)
+    gaps = [gap for gap in last_check.gaps if gap.until <= now + CLOCK_SLACK] if last_check else []
     watching_since = last_check.watching_since if last_check else None
 
     def health(agent: Agent) -> Health:
@@ -47,17 +53,29 @@ def overview(invocation: Invocation, last_check: HealthCheckState | None) -> Ove
             fault = "Its entry in the stored fleet.toml cannot be read."
         try:
             if fault is None:
-                return assess(Tracker(fleet, agent, watching_since), summary, now)
-        except Exception as error:  # one agent must not hide the others
+                judged = assess(Tracker(fleet, agent, watching_since), summary, now)
+                return replace(judged, gaps=gaps) if gaps else judged
+        except Exception as error:  # One agent must not hide the others.
             fault = invocation.log_fault("Agent not judged", error)
         return Health(
             agent, summary, "failed", fault=f"it could not be judged. {fault}".rstrip(".")
         )
 
-    healths = with_blockers(fleet, [health(agent) for agent in fleet.agents])
+    healths = with_blockers(fleet, [health(agent) for agent in agents])
     waiting = list(invocation.store.query(DeliveryProgress.all()))
     stuck = [each for each in waiting if is_stuck(each, fleet.limits, now)]
     return Overview(last_check, healths, waiting, stuck, summaries)
+
+
+def with_upstream(fleet: Fleet, agent_ids: Iterable[str]) -> list[Agent]:
+    """These agents and all that they depend on, since one of those may be the root cause."""
+    found: dict[str, Agent] = {}
+    waiting = list(filter(None, map(fleet.by_id, agent_ids)))
+    while waiting:
+        if (agent := waiting.pop()).id not in found:
+            found[agent.id] = agent
+            waiting += fleet.upstream_of(agent)
+    return list(found.values())
 
 
 def store_incidents(invocation: Invocation, agent: Agent, watching_since: datetime | None) -> None:
@@ -77,7 +95,8 @@ def own_problems(
     invocation: Invocation, seen: Overview, already_said: Container[str] = ()
 ) -> list[str]:
     """What is wrong with notion-fleet itself, as opposed to its agents."""
-    problems = list(filter(None, [stalled_check(invocation, seen.last_check)]))
+    write_fault = invocation.runtime.platform.write_fault
+    problems = list(filter(None, [write_fault, stalled_check(invocation, seen.last_check)]))
     for name, error in seen.last_check.notion_errors.items() if seen.last_check else ():
         if name not in already_said:
             problems.append(f"The {LAYOUTS[name].title} database cannot be read. {error}")

@@ -11,6 +11,7 @@ from notion_fleet.base.times import HISTORY
 from notion_fleet.base.value import Value
 from notion_fleet.fleet.schedule import SlotRange
 from notion_fleet.monitor.runs.migration import shapes
+from notion_fleet.monitor.runs.rules.gaps import Gap
 from notion_fleet.monitor.runs.rules.runs import Run, RunKey
 from notion_fleet.monitor.runs.rules.summary import AgentRunSummary
 from notion_fleet.monitor.runs.rules.totals import Totals
@@ -111,6 +112,20 @@ class StoredRunSummary(Record):
     summary: AgentRunSummary = Field(default_factory=AgentRunSummary)
     last_delivery_id: str | None = None  # The next digest must not overtake this one.
     converted: shapes.Converted | None = None
+    is_resting: bool = False  # The health check leaves it alone until it has a `Wake`.
+
+
+class Wake(Record):
+    """From `due_at`, the health check of a large fleet judges the agent."""
+
+    pk, sk = "WAKES", "{due_at}#{agent_id}#{id}"
+    agent_id: str
+    due_at: datetime = datetime(2000, 1, 1, tzinfo=UTC)  # No clock is so wrong as to miss this.
+    id: str = Field(default_factory=lambda: uuid.uuid4().hex[:8])
+
+    @classmethod
+    def until(cls, now: datetime) -> Range[Self]:
+        return Range(cls, cls.pk, before=sortable(now))
 
 
 class Restore(Value):
@@ -129,5 +144,7 @@ class HealthCheckState(Record):
     read_until: dict[DatabaseName, datetime] = Field(default_factory=dict)
     notion_errors: dict[DatabaseName, str] = Field(default_factory=dict)
     failing_since: dict[DatabaseName, datetime] = Field(default_factory=dict)
+    gaps: tuple[Gap, ...] = ()
+    judged_all_for: str | None = None  # This is a fingerprint of the fleet and the day.
     restore: Restore | None = None  # This is the latest.
     faults: dict[str, str] = Field(default_factory=dict)  # These are by subject.

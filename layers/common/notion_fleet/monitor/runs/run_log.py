@@ -18,6 +18,7 @@ from notion_fleet.monitor.runs.records import (
     RunPointer,
     StoredRun,
     StoredRunSummary,
+    Wake,
 )
 from notion_fleet.monitor.runs.rules.attaching import (
     ONE_RUN_WITHIN,
@@ -25,6 +26,7 @@ from notion_fleet.monitor.runs.rules.attaching import (
     Ids,
     continues,
 )
+from notion_fleet.monitor.runs.rules.changes import changes_problems
 from notion_fleet.monitor.runs.rules.reports import Report
 from notion_fleet.monitor.runs.rules.runs import Run, RunKey, Starter
 from notion_fleet.monitor.runs.rules.summary import AgentRunSummary
@@ -49,6 +51,9 @@ class RunLog:
     _pointers: dict[str, RunPointer | None] = field(default_factory=dict)
     _changed: dict[Key[Record], Record] = field(default_factory=dict)
     _deleted: list[Record] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self._as_stored = self.summary
 
     @classmethod
     def read(
@@ -187,13 +192,20 @@ class RunLog:
             self._deleted.append(stored)
         return run
 
-    def records(self) -> list[Record]:
-        """What to save, for a caller that commits it with more."""
+    def commit(
+        self, *also: Record, delete: Sequence[Record] = (), absent: Sequence[Key[Record]] = ()
+    ) -> None:
+        """Saves the changes, and starts the alert that they call for. May raise Conflict."""
+        deleted = [*self._deleted, *delete]
+        self.invocation.store.commit(*self._records(), *also, delete=deleted, absent=absent)
+        if changes_problems(self._as_stored, self.summary, self.agent):
+            self.invocation.start_alerts(self.agent.id)
+
+    def _records(self) -> list[Record]:
         if timed_out := self.summary.unstored_runs:
             for run in timed_out[:_TIMEOUTS_AT_ONCE]:
                 self._store(self.whole(run))
             self.summary = self.summary.but(unstored_runs=timed_out[_TIMEOUTS_AT_ONCE:])
-        notes = []
         if unsaved := self.summary.unsaved:
             self.summary = self.summary.but(unsaved=None)
             note = MissedSlots(
@@ -202,12 +214,11 @@ class RunLog:
                 ranges=unsaved.missed,
                 met_after_all=unsaved.met_after_all,
             )
-            notes.append(note)
-        return [self.stored, *self._changed.values(), *notes]
-
-    def commit(self, *also: Record, delete: Sequence[Record] = ()) -> None:
-        """May raise Conflict."""
-        self.invocation.store.commit(*self.records(), *also, delete=[*self._deleted, *delete])
+            self._changed[note.key] = note
+        if self.stored.is_resting:
+            self.stored.is_resting, wake = False, Wake(agent_id=self.agent.id)
+            self._changed[wake.key] = wake
+        return [self.stored, *self._changed.values()]
 
     def _store(self, run: Run) -> None:
         stored = self._runs.setdefault(run.id, StoredRun(run=run))

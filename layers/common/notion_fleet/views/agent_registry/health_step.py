@@ -42,7 +42,7 @@ def _update_rows(check: HealthCheck, invocation: Invocation) -> None:
     rows = _own_rows(invocation, stored, database.configured_id)
     if has_box := database.has_checkbox(PAUSED):
         obey_boxes(check, database, rows)
-    healths = check.seen.healths
+    healths = check.everyone.healths
     pages = pages_by_run(invocation.store, (health.summary.latest for health in healths))
 
     @cache

@@ -19,7 +19,7 @@ def obey_boxes(check: HealthCheck, database: Database, rows: Mapping[str, Regist
     invocation, has_changed = check.invocation, False
     listed = database.rows(IsSet(PAUSED), roles=[PAUSED])
     ticked = {row.page.id for row in listed if row.checked(PAUSED)}
-    for health in check.seen.healths:
+    for health in check.everyone.healths:
         row = rows[health.agent.id]
         is_as_known = (row.page_id in ticked) == row.is_ticked and not row.is_unsure
         if health.fault or not row.page_id or is_as_known:

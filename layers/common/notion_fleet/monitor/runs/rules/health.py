@@ -8,6 +8,7 @@ from typing import Literal
 from notion_fleet.base.text import counted
 from notion_fleet.base.times import day_of, show_short
 from notion_fleet.fleet.model import Agent, Fleet
+from notion_fleet.monitor.runs.rules.gaps import Gap, gap_behind
 from notion_fleet.monitor.runs.rules.problems import Problem, ProblemKind
 from notion_fleet.monitor.runs.rules.summary import AgentRunSummary, Pause
 from notion_fleet.monitor.runs.rules.tracking import Tracker
@@ -34,6 +35,7 @@ class Health:
     blocked_by: tuple[str, ...] = ()
     fault: str | None = None  # This says why it could not be judged.
     forced_pause: Pause | None = None  # The operator did not ask for it, and so must be told.
+    gaps: Sequence[Gap] = ()  # In these, its reports could not reach us.
 
     @property
     def problem_ids(self) -> tuple[str, ...]:
@@ -99,7 +101,11 @@ def what_is_wrong(health: Health, fleet: Fleet, now: datetime) -> str | None:
 
 def describe_all(health: Health, fleet: Fleet, now: datetime) -> list[str]:
     """Newest first."""
-    told = [describe(each, health.agent, fleet, now) for each in reversed(health.problems)]
+    told = []
+    for problem in reversed(health.problems):
+        gap = gap_behind(problem.last, health.gaps)
+        doubt = f", but {gap.describe(fleet.tz)}" if gap else ""
+        told.append(describe(problem, health.agent, fleet, now) + doubt)
     if pause := health.forced_pause:
         why = f"{pause.reason.lower()}, and " if pause.reason else ""
         until = f" until {show_short(pause.until, fleet.tz)}" if pause.until else ""

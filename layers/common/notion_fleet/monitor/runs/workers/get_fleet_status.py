@@ -6,6 +6,7 @@ from pydantic import Field
 from notion_fleet.contract.fields import AgentName
 from notion_fleet.contract.request import Input
 from notion_fleet.contract.worker import Answer, Instant, Output, worker
+from notion_fleet.monitor.channels.reach import reaches_nobody
 from notion_fleet.monitor.runs.history import Pages, may_read, pages_by_run, runs_at
 from notion_fleet.monitor.runs.long_runs import UnfinishedRun
 from notion_fleet.monitor.runs.overview import overview, own_problems
@@ -61,6 +62,7 @@ class AgentStatus(Output):
 
 
 class Reply(Answer):
+    alerts_reach_nobody: bool = Field(description="It has no channel. `healthy` leaves this out.")
     healthy: bool = Field(
         description="notion-fleet has no problem, and the listed agents' are acknowledged."
     )
@@ -88,6 +90,7 @@ def get_fleet_status(request: Request, invocation: Invocation) -> Reply:
         each.agent_id: each.progress for each in invocation.store.query(UnfinishedRun.all())
     }
     return Reply(
+        alerts_reach_nobody=reaches_nobody(invocation),
         healthy=not problems and all(health.is_healthy for health in healths),
         problems=problems,
         now=invocation.now,
