@@ -26,6 +26,7 @@ _CORE = (
     "fleet",
     "outbox",
     "monitor.runs",
+    "monitor.metrics",
     "monitor.costs",
     "monitor.check",
     "monitor.alerts",

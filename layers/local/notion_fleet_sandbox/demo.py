@@ -41,6 +41,7 @@ class Demo:
         self._silence()
         if "extras.github" in CAPABILITIES:
             self._github()
+        self._quiet_failure()
         say("\nNext: `notion-fleet sandbox --history`, then `notion-fleet dashboard`.", "bold")
 
     def _mail(self) -> None:
@@ -143,6 +144,23 @@ class Demo:
         github.faults.clear()
         self._show("sync-github", apply, "status_value", "change_count")
         self._listed(self._show("audit-github-items", {}, "status_value")["findings"])
+
+    def _quiet_failure(self) -> None:
+        self._scene("2027-01-14 11:00", "Inbox Manager reads about 12 emails a run, and says so")
+        inbox = self.fleet.find(_INBOX)
+        assert inbox
+        slots = self.fleet.schedule_of(inbox).slots(
+            self.sandbox.clock.now(), self._time("2027-01-21")
+        )
+        for number, slot in enumerate(slots):
+            self.sandbox.clock.set(slot)
+            is_broken = slot > self._time("2027-01-20")
+            news = {"metrics": {"emails": 0 if is_broken else 9 + number * 5 % 7}}
+            body = digest_body(inbox, slot, **news, version="c07e" if is_broken else "a41f")
+            self.sandbox.call("write-agent-digest", body)
+        self._scene("2027-01-20 17:05", 'After a change it reads none, and still says "complete"')
+        lines = self._new_alert()["message"].splitlines()
+        self._indented(next(line for line in lines if f"{_INBOX} — suspect" in line))
 
     def _listed(self, findings: list[Json]) -> None:
         for finding in findings:

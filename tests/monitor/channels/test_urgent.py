@@ -2,6 +2,7 @@ import json
 
 from notion_fleet_sandbox.standin.faults import Fault
 from tests.support import bodies
+from tests.support.pages import block
 
 PERSONAL = "Personal Ops Manager"
 
@@ -76,3 +77,16 @@ def test_a_personal_agents_words_reach_no_alert_even_in_a_link(box):
     assert "Biopsy" not in json.dumps(box.alerts)
     assert f"/{page}" in handoff
     assert all(f"/{written['page_id']}" in each for each in (flag, failure))
+
+
+def test_a_page_written_in_notion_is_urgent_by_its_siren_and_only_once(box):
+    flags = (
+        block("heading_2", "Flagged Items"),
+        block("bulleted_list_item", "🚨 A key has leaked"),
+    )
+    page = box.type_page("GitHub Sync — 2027-01-13", "Sync Status: ✅ Complete", *flags)["id"]
+    box.recover()
+    box.edit_block(page, 0, "Sync Status: ✅ Completed")
+    box.recover()
+
+    assert sum("A key has leaked" in alert["message"] for alert in box.alerts) == 1

@@ -19,9 +19,10 @@ from pydantic import (
 
 from notion_fleet.base.links import notion_id
 from notion_fleet.base.settings import Amount, Count, Limits, Minutes, Section, Settings
-from notion_fleet.base.text import closest, fold, is_emoji, one_line
+from notion_fleet.base.text import bare, closest, fold, is_emoji, one_line
 from notion_fleet.base.times import start_of
 from notion_fleet.base.value import Value
+from notion_fleet.fleet.metrics import Expectation, metric_name
 from notion_fleet.fleet.schedule import Interval, Recurrence, Schedule, ZoneName
 from notion_fleet.fleet.titles import digest_title, digest_type_in, is_alarm
 from notion_fleet.notion.layouts import LAYOUTS, DatabaseName, DigestDatabase
@@ -49,6 +50,19 @@ def _suspension(value: object) -> object:
     return value
 
 
+def _expectation(text: str) -> str:
+    Expectation.read(text)
+    return one_line(text)
+
+
+def _database(text: str) -> str:
+    """Gives one of our databases' names, or the id of any other."""
+    names = {bare(word): name for name, each in LAYOUTS.items() for word in (name, each.title)}
+    if found := names.get(bare(text)) or notion_id(text):
+        return found
+    raise ValueError(f"is no database; paste its link, or use one of {', '.join(LAYOUTS)}")
+
+
 def _default_digest_type(name: str) -> str:
     """The name as a title gives it back, without an emoji before it or ERROR after it."""
     return digest_type_in(digest_title("🤖", name, date(2000, 1, 1), is_error=False)) or name
@@ -58,6 +72,9 @@ _one_or_many = BeforeValidator(lambda value: [value] if isinstance(value, str | 
 
 Name = Annotated[str, Field(min_length=1, max_length=100), AfterValidator(one_line)]
 Names = Annotated[tuple[Name, ...], _one_or_many]
+ExpectationText = Annotated[str, AfterValidator(_expectation)]
+MetricName = Annotated[str, AfterValidator(metric_name)]
+DatabaseRef = Annotated[str, AfterValidator(_database)]
 NotionId = Annotated[str, AfterValidator(_id)]
 
 
@@ -88,6 +105,10 @@ class Agent(Section):
     alert_after_failures: Annotated[int, Field(ge=1, le=1000)] = 1
     grace_minutes: Minutes | None = None
     early_minutes: Minutes | None = None
+    expect: Annotated[tuple[ExpectationText, ...], _one_or_many, Field(max_length=20)] = ()
+    failure_words: Annotated[Names, Field(max_length=50)] = ()
+    ignore_metrics: Annotated[tuple[MetricName, ...], _one_or_many] = ()
+    writes_to: Annotated[tuple[DatabaseRef, ...], _one_or_many, Field(max_length=5)] = ()
     credits_per_run: Annotated[float, Field(ge=0, le=1e6)] | None = None
     monthly_budget_dollars: Amount | None = None
     pause_over_budget: bool = False

@@ -19,7 +19,7 @@ _WIDTH_IN_A_PIPE = 140
 _STATE_STYLES = {
     "ok": "green",
     "late": "yellow",
-    "partial": "yellow",
+    **dict.fromkeys(("partial", "suspect"), "yellow"),
     **dict.fromkeys(("missing", "timed_out", "failed"), "bold red"),
     **dict.fromkeys(("new", "suspended"), "dim"),
 }
@@ -93,6 +93,8 @@ def print_status(status: Mapping[str, Any]) -> None:
             say(
                 f"! {agent['agent_name']} is blocked by {', '.join(agent['blocked_by'])}.", "yellow"
             )
+    if learning := [each["agent_name"] for each in agents if each.get("learning")]:
+        say(f"Still learning what is usual for {', '.join(learning)}.")
     for problem in status["problems"]:
         say(f"✗ {problem}", "red")
     verdict, style = ("Healthy", "bold green") if status["healthy"] else ("Unhealthy", "bold red")

@@ -36,18 +36,33 @@ def acknowledge(
     target: Target,
     agent: str,
     hours: Annotated[float, typer.Option(help="For how long; 0 takes it back.")] = 24,
+    normal: Annotated[
+        bool, typer.Option("--normal", help="What is suspect is the new normal.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Say that you know of an agent's problems. Exits with 1 if it has none."""
-    reply = target.ask("acknowledge-problem", agent_name=agent, hours=hours)
+    reply = target.ask("acknowledge-problem", agent_name=agent, hours=hours, is_normal=normal)
     if as_json:
         print_json(reply)
     elif reply["problems"]:
         verb = f"Acknowledged for {hours:g} hours" if hours else "No longer acknowledged"
+        verb = "Accepted as normal" if normal else verb
         say(f"{verb}: {'; '.join(reply['problems'])}.")
     else:
         say(f"{reply['agent_name']} has no open problem.")
     raise typer.Exit(0 if reply["problems"] else 1)
+
+
+@app.command()
+@on_a_fleet
+def note(target: Target, agent: str, text: str, as_json: AsJson = False) -> None:
+    """Put a change on an agent's timeline. A problem that follows it names it."""
+    reply = target.ask("add-note", agent_name=agent, text=text)
+    if as_json:
+        print_json(reply)
+    else:
+        say(f"Noted for {reply['agent_name']}.")
 
 
 @app.command()

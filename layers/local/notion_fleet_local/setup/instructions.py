@@ -45,7 +45,8 @@ def _steps(fleet: Fleet, agent: Agent, tools: set[str]) -> Iterator[tuple[str, s
     yield (
         "write-agent-digest",
         f"{'Otherwise report' if is_whole_run else 'Report'} every run with one "
-        "write-agent-digest, also when it failed or found nothing. Say partial or failed if any "
+        "write-agent-digest, also when it failed or found nothing. In metrics, give the same one "
+        "or two counts of what you handled each time. Say partial or failed if any "
         f"of the work was not done.{f' Give doc_type {types}.' if agent.digest_types[1:] else ''}",
     )
     if agent.worker and not is_whole_run:

@@ -12,9 +12,17 @@ from notion_fleet.intake.digests.rules.resends import Earlier, is_new_run
 from notion_fleet.monitor.channels.rules.urgent import UrgentItems
 from notion_fleet.monitor.channels.urgent import raising_urgent, send_urgent
 from notion_fleet.monitor.runs.records import LastRepeat
-from notion_fleet.monitor.runs.rules.reports import Report, Work, in_a_line, kept_flags, reason_from
+from notion_fleet.monitor.runs.rules.reports import (
+    Report,
+    Work,
+    in_a_line,
+    kept_flags,
+    reason_from,
+    task_ids,
+)
 from notion_fleet.monitor.runs.rules.runs import Run
 from notion_fleet.monitor.runs.rules.status import is_failure
+from notion_fleet.monitor.runs.rules.suspicion import failure_words_in
 from notion_fleet.monitor.runs.run_log import RunLog
 from notion_fleet.monitor.runs.summaries import summary_keys
 from notion_fleet.outbox.delivery import Delivery, Outcome, deliver, is_discarded
@@ -158,5 +166,9 @@ def _report(
         review_count=len(digest.needs_review),
         escalation_count=len(digest.escalations),
         tasks_created=len(digest.created_tasks),
+        task_ids=task_ids(task.url for task in digest.created_tasks),
         usage=digest.usage,
+        metrics=dict(digest.metrics),
+        version=digest.version,
+        words_found=failure_words_in(agent, digest.summary),
     )

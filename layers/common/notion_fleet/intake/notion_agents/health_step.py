@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from functools import partial
 
 from notion_fleet.base.store.table import Conflict
@@ -12,7 +12,7 @@ from notion_fleet.fleet.model import Agent
 from notion_fleet.intake.notion_agents import disabling
 from notion_fleet.intake.notion_agents.api import AgentsApi, Unknown
 from notion_fleet.intake.notion_agents.metering import record_session
-from notion_fleet.intake.notion_agents.records import NotionAgentsState
+from notion_fleet.intake.notion_agents.records import NotionAgentsState, Seen
 from notion_fleet.intake.notion_agents.rules.models import NotionAgent, Session
 from notion_fleet.intake.notion_agents.rules.stops import (
     DISABLED_BY_API,
@@ -74,6 +74,7 @@ def _read_agents(
             continue
         unknowns.known(subject)
         state.statuses[id_] = clip(its.pause_reason or its.status, 50)
+        has_changed |= _note_edit(check, state, agent, its)
         is_ours = id_ in state.disabled and its.pause_reason == DISABLED_BY_API
         is_open = any(each.is_about_the_agent for each in health.summary.open_incidents)
         stop = pause_of(its, now)
@@ -85,6 +86,30 @@ def _read_agents(
                 has_changed = True
     if has_changed:
         check.refresh_overview()
+
+
+def _note_edit(
+    check: HealthCheck, state: NotionAgentsState, agent: Agent, its: NotionAgent
+) -> bool:
+    """Pausing or resuming an agent moves its time of editing too, and is no edit."""
+    was, seen = state.edits.get(its.id), Seen(clip(str(its.last_edited_time), 50), its.status)
+    is_edited = was is not None and was.edited != seen.edited and was.status == seen.status
+    if is_edited:
+        log, last_check = RunLog.read(check.invocation, agent), check.last_check.checked_at
+        log.note_change("notion_edit", "it was edited in Notion", _time_of(seen.edited, last_check))
+        try:
+            log.commit()
+        except Conflict:  # The next check finds the edit still.
+            return False
+    state.edits[its.id] = seen
+    return is_edited
+
+
+def _time_of(text: str, otherwise: datetime) -> datetime:
+    try:
+        return datetime.fromisoformat(text).astimezone(UTC)
+    except ValueError:
+        return otherwise
 
 
 def _read_sessions(unknowns: Unknowns, linked: Mapping[str, Health], api: AgentsApi) -> None:

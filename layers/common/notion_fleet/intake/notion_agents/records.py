@@ -1,9 +1,14 @@
 from datetime import datetime
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pydantic import Field
 
 from notion_fleet.base.store.record import Record
+
+
+class Seen(NamedTuple):
+    edited: str
+    status: str
 
 
 class NotionAgentsState(Record):
@@ -21,3 +26,4 @@ class NotionAgentsState(Record):
     told_unknown: list[str] = Field(default_factory=list)  # by subject
     # This has each agent's last run, as of when we last checked that its sessions are shown.
     last_runs: dict[str, str] = Field(default_factory=dict)
+    edits: dict[str, Seen] = Field(default_factory=dict)

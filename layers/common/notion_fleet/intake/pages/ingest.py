@@ -13,7 +13,15 @@ from notion_fleet.fleet.titles import digest_type_in
 from notion_fleet.intake.pages.rules import Reading, read_digest
 from notion_fleet.monitor.channels.rules.urgent import UrgentItems
 from notion_fleet.monitor.channels.urgent import raising_urgent
-from notion_fleet.monitor.runs.rules.reports import Report, Work, in_a_line, kept_flags, reason_from
+from notion_fleet.monitor.runs.rules.reports import (
+    Report,
+    Work,
+    in_a_line,
+    kept_flags,
+    reason_from,
+    task_ids,
+)
+from notion_fleet.monitor.runs.rules.suspicion import failure_words_in
 from notion_fleet.monitor.runs.run_log import RunLog
 from notion_fleet.monitor.runs.summaries import summary_keys
 from notion_fleet.notion.blocks import BLOCKS_PER_REQUEST
@@ -180,6 +188,9 @@ def _as_read(report: Report, agent: Agent, row: Row, reading: Reading) -> Report
         review_count=len(reading.needs_review),
         reviews_seen=tuple(seen)[:_REVIEWS_REMEMBERED],
         tasks_created=reading.tasks_created,
+        task_ids=task_ids(reading.task_links),
+        metrics=reading.metrics,
+        words_found=failure_words_in(agent, reading.summary),
         summary=in_a_line(reading.summary),
         reason=reason_from(reading.summary, reading.flagged) if report.failure else None,
     )

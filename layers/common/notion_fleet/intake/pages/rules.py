@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 from notion_fleet.base.bidi import directions_closed
 from notion_fleet.base.text import bare, fold, one_line
 from notion_fleet.base.time_reading import is_date_alone, read_time
+from notion_fleet.fleet.metrics import pairs_in, read_metrics
 from notion_fleet.fleet.titles import date_in
 from notion_fleet.intake.digests.rules import digest
 from notion_fleet.monitor.runs.rules.status import (
@@ -29,7 +30,7 @@ _FLAGGED, _ACTIONS, _SUMMARY, _REVIEW, _ESCALATIONS = _SECTIONS = tuple(
     )
 )
 _SHORT_HEADINGS = {"flagged": _FLAGGED, "needsreview": _REVIEW}
-_HEADER = tuple(map(bare, (digest.RUN_TIME, digest.SCOPE, digest.INPUT_VERSIONS)))
+_HEADER = tuple(map(bare, (digest.RUN_TIME, digest.SCOPE, digest.INPUT_VERSIONS, digest.METRICS)))
 _ITEMS = ("bullet", "ticked")
 _NOTHING = {"", "none", "na", "nothing", "notaskscreated"}
 _SIGNAL = re.compile(r"⚠|🔴|🚨|\bflagged\b|\banomal(?:y|ies)\b")
@@ -37,6 +38,7 @@ _NO_SIGNAL = re.compile(
     r"\b(?:no|nothing|none|0)(?: new| items?)? (?:flagged(?: items?)?|anomal\w+)"
     r"|flagged(?: items)?: ?(?:none|0)\b"
 )
+_METRICS = re.compile(rf"\W*{digest.METRICS}[ *_]*:(.+)", re.IGNORECASE)
 _RUN_TIME = re.compile(rf"\W*{fold(digest.RUN_TIME)}[ *_]*:[ *_]*(.+)", re.IGNORECASE)
 
 
@@ -52,6 +54,8 @@ class Reading:
     urgent: list[str]  # These are the flagged items that have a 🚨.
     needs_review: list[str]
     tasks_created: int
+    task_links: list[str]
+    metrics: dict[str, float]
     summary: str
 
 
@@ -71,6 +75,9 @@ def read_digest(
     stated = next((match[1] for match in stated_times), "")
     run_time = read_time(stated, zone)
     flagged = _items(body, _FLAGGED) or ([] if is_ours else _signals(title, body))
+    tasks = list(_created_tasks(body))
+    lines = (line[:2000] for _, each in body for line in each.text.splitlines())
+    counts = filter(None, map(_METRICS.match, lines))
     return Reading(
         status=find_status(top),
         is_heartbeat=any(_is_heartbeat(line) for text in own for line in text.splitlines()),
@@ -81,7 +88,9 @@ def read_digest(
         flagged=[*unread, *flagged],
         urgent=[each for each in flagged if "🚨" in each],
         needs_review=_items(body, _REVIEW),
-        tasks_created=_tasks_created(body),
+        tasks_created=len(tasks),
+        task_links=[span.link for each in tasks for span in each.spans if span.link],
+        metrics=read_metrics((pair for line in counts for pair in pairs_in(line[1])), []),
         summary=next(iter(_items(body, _SUMMARY) or _opening_words(body)), ""),
     )
 
@@ -134,11 +143,10 @@ def _signals(title: str, body: Sequence[tuple[str | None, Block]]) -> list[str]:
     return [line for line in lines if _SIGNAL.search(_NO_SIGNAL.sub("", fold(after_status(line))))]
 
 
-def _tasks_created(body: Sequence[tuple[str | None, Block]]) -> int:
-    count, label = 0, ""
+def _created_tasks(body: Sequence[tuple[str | None, Block]]) -> Iterator[Block]:
+    label = ""
     for each in (each for part, each in body if part == _ACTIONS):
         if each.kind != "bullet":
             label = bare(each.text)
         elif label == bare(digest.CREATED_TASKS):
-            count += 1
-    return count
+            yield each

@@ -5,6 +5,7 @@ from datetime import datetime
 from notion_fleet.base.errors import NotSetUp
 from notion_fleet.base.text import clip
 from notion_fleet.fleet.keys import PingKey
+from notion_fleet.fleet.metrics import read_metrics
 from notion_fleet.fleet.model import Agent, Fleet
 from notion_fleet.fleet.slugs import agents_with_slug
 from notion_fleet.intake.pings.output import OUTPUT_BYTES, cause_in
@@ -70,8 +71,12 @@ def _add_log_lines(log: RunLog, ping: Ping, ids: Ids, now: datetime) -> None:
     run = log.run_of_report(report, ids)
     earlier = run.report(report.id) if run else None
     lines = filter(None, ((earlier.output or "").rstrip("\n") if earlier else "", ping.output))
-    if output := "\n".join(lines).encode()[-OUTPUT_BYTES:].decode(errors="ignore"):
-        log.report(report.but(output=output), ids)
+    output = "\n".join(lines).encode()[-OUTPUT_BYTES:].decode(errors="ignore")
+    metrics = read_metrics(
+        [*(earlier.metrics if earlier else {}).items(), *ping.metrics.items()], []
+    )
+    if output or metrics:
+        log.report(report.but(output=output or None, metrics=metrics), ids)
 
 
 def _end(
@@ -114,6 +119,7 @@ def _report(ping: Ping, now: datetime) -> Report:
         reason=None if is_good else _reason(ping, ping.output),
         output=ping.output or None,
         exit_status=ping.exit_status,
+        metrics=dict(ping.metrics),
     )
 
 

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Literal
 from uuid import UUID
 
 from notion_fleet.base.errors import FleetError, Forbidden, InvalidRequest
 from notion_fleet.fleet.keys import PingKey
+from notion_fleet.fleet.metrics import read_metrics
 from notion_fleet.intake.pings.settings import PingSettings
 
 Signal = Literal["start", "success", "fail", "log"]
@@ -38,7 +39,7 @@ _STARTED = {"start", "started", "run", "running"}
 _PREVIEWER = re.compile(
     r"slackbot|slack-imgproxy|discordbot|telegrambot|whatsapp|facebookexternalhit|twitterbot"
     r"|linkedinbot|mattermost|googlebot|bingbot|applebot|iframely|embedly|synapse|zulipurl"
-    r"|preview|crawler|spider",
+    r"|skypeuripreview|microsoftpreview|bingpreview|google-pagerenderer|redditbot|pinterestbot",
     re.IGNORECASE,
 )
 
@@ -57,6 +58,7 @@ class Ping:
     signal: Signal
     exit_status: int | None = None
     rid: str | None = None
+    metrics: Mapping[str, float] = field(default_factory=dict)
     output: str = ""
     slug: str | None = None  # It names the agent, if the address is the fleet's.
     may_create: bool = False
@@ -90,7 +92,10 @@ def read_ping(path: str, query: Mapping[str, str], headers: Mapping[str, str]) -
         signal = "start"
     # A job that has left out its slug must not create an agent called "start" or "0".
     may_create = query.get("create") == "1" and not (slug in _SIGNALS or str(slug).isdecimal())
-    return Ping(secret.lower(), signal, exit_status, rid, slug=slug, may_create=may_create)
+    # The gateway joins a repeated key's values with commas.
+    pairs = (each.partition(":") for each in query.get("metric", "").replace("=", ":").split(","))
+    metrics = read_metrics(((name, number) for name, _, number in pairs), [])
+    return Ping(secret.lower(), signal, exit_status, rid, metrics, slug=slug, may_create=may_create)
 
 
 def _said(key: str, value: str) -> Signal:

@@ -13,6 +13,7 @@ from notion_fleet.monitor.runs.prices import own_price
 from notion_fleet.monitor.runs.records import MonthOfTotals
 from notion_fleet.monitor.runs.rules.summary import AgentRunSummary
 from notion_fleet.monitor.runs.rules.totals import Totals
+from notion_fleet.monitor.runs.rules.tracking import Tracker
 from notion_fleet.monitor.runs.run_log import RunLog
 from notion_fleet.monitor.runs.summaries import stored_summary, summary_keys
 from notion_fleet.runtime import Invocation
@@ -37,7 +38,7 @@ def read_days(
     for agent in agents:
         summary = stored_summary(invocation, agent, found).summary
         parts = [each.days for m in months if (each := filed[MonthOfTotals.at(agent.id, m)])]
-        parts += [summary.recent_totals]
+        parts += [Tracker(invocation.fleet, agent).at(summary, invocation.now).recent_totals]
         parts += [uncounted_totals(invocation, agent, found, start_of(first, zone))]
         totals: dict[date, Totals] = {}
         for day, more in (each for part in parts for each in part.items()):

@@ -5,10 +5,11 @@ from datetime import datetime, timedelta
 from itertools import islice
 
 from notion_fleet.base.store.table import Store
-from notion_fleet.monitor.runs.records import MissedSlots, StoredRun
+from notion_fleet.monitor.runs.records import MissedSlots, StoredChange, StoredRun
 from notion_fleet.monitor.runs.rules.health import Health
 from notion_fleet.monitor.runs.rules.reports import Report
 from notion_fleet.monitor.runs.rules.runs import Run, RunKey
+from notion_fleet.monitor.runs.rules.timeline import Change
 from notion_fleet.notion.content import PageRef
 from notion_fleet.outbox.delivery import pages_of
 from notion_fleet.runtime import Invocation
@@ -62,6 +63,14 @@ def missed_slots(
         if len(missed) >= limit:
             break
     return sorted((at for at in missed if at >= since), reverse=True)[:limit]
+
+
+def changes_since(store: Store, health: Health, since: datetime, limit: int) -> list[Change]:
+    """Newest first."""
+    if not health.summary.changes:
+        return []
+    found = store.query(StoredChange.of(health.agent.id, since), newest_first=True, page_size=limit)
+    return [each.change for each in islice(found, limit)]
 
 
 def pages_by_run(store: Store, runs: Iterable[Run | None]) -> Pages:

@@ -10,6 +10,8 @@ from notion_fleet.runtime import Invocation
 def pause(invocation: Invocation, agent: Agent, asked: Pause, *also: Record) -> AgentRunSummary:
     """Commits `also` with it. May raise Conflict."""
     log = RunLog.as_of_now(invocation, agent)
+    if not log.summary.pause_at(asked.since):
+        log.note_change("pause", "it was paused", asked.since)
     log.summary = log.tracker.paused(log.summary, asked)
     log.commit(*also)
     return log.summary

@@ -14,6 +14,7 @@ from notion_fleet.monitor.runs.migration import shapes
 from notion_fleet.monitor.runs.rules.gaps import Gap
 from notion_fleet.monitor.runs.rules.runs import Run, RunKey
 from notion_fleet.monitor.runs.rules.summary import AgentRunSummary
+from notion_fleet.monitor.runs.rules.timeline import Change
 from notion_fleet.monitor.runs.rules.totals import Totals
 from notion_fleet.notion.layouts import DatabaseName
 
@@ -58,6 +59,21 @@ class RunPointer(Record):
     @property
     def expires_at(self) -> datetime:
         return self.run.at + (_RID_KEPT if self.name.startswith("rid:") else HISTORY)
+
+
+class StoredChange(Record):
+    pk, sk, format = "CHANGES#{agent_id}", "{change.at}#{id}", 2
+    agent_id: str
+    id: str = Field(default_factory=lambda: uuid.uuid4().hex[:8])
+    change: Change
+
+    @classmethod
+    def of(cls, agent_id: str, since: datetime) -> Range[Self]:
+        return Range(cls, f"CHANGES#{agent_id}", sortable(since))
+
+    @property
+    def expires_at(self) -> datetime:
+        return self.change.at + HISTORY
 
 
 class MonthOfTotals(Record):

@@ -16,6 +16,7 @@ from notion_fleet.monitor.runs.records import (
     HealthCheckState,
     MissedSlots,
     RunPointer,
+    StoredChange,
     StoredRun,
     StoredRunSummary,
     Wake,
@@ -27,9 +28,12 @@ from notion_fleet.monitor.runs.rules.attaching import (
     continues,
 )
 from notion_fleet.monitor.runs.rules.changes import changes_problems
+from notion_fleet.monitor.runs.rules.observing import observed, with_change
+from notion_fleet.monitor.runs.rules.rates import Rates
 from notion_fleet.monitor.runs.rules.reports import Report
 from notion_fleet.monitor.runs.rules.runs import Run, RunKey, Starter
 from notion_fleet.monitor.runs.rules.summary import AgentRunSummary
+from notion_fleet.monitor.runs.rules.timeline import Change, ChangeKind
 from notion_fleet.monitor.runs.rules.tracking import OPEN_RUNS_KEPT, Tracker
 from notion_fleet.monitor.runs.summaries import stored_summary, summary_keys
 from notion_fleet.runtime import Invocation
@@ -143,6 +147,13 @@ class RunLog:
             self._point(f"page:{report.id}", run.key)
         return self.replace(before, run.but(notice=None) if run.has_ended else run)
 
+    def count(self, metric: str, number: float) -> None:
+        """Adds to a metric of the run that is going, for what one of our workers saw of it."""
+        report = Report(id="counts", source="log", at=self.invocation.now, has_verdict=False)
+        run = self.run_of_report(report)
+        so_far = earlier.metrics if run and (earlier := run.report(report.id)) else {}
+        self.report(report.but(metrics=so_far | {metric: so_far.get(metric, 0) + number}))
+
     def report_anew(self, stored: StoredRun) -> None:
         """Takes a run that was stored but never judged as if its report had just arrived."""
         self._deleted.append(stored)
@@ -181,6 +192,8 @@ class RunLog:
         if after and after.counted_on is None:
             run = after = after.but(counted_on=day_of(after.began_at, self.invocation.fleet.tz))
         summary = self.tracker.changed(self.summary, before, after, now, partial(self._others, run))
+        if after and after.has_ended:
+            summary = observed(Rates.of(self.invocation.fleet, self.agent), summary, after)
         if summary.unstored_runs:
             rest = tuple(each for each in summary.unstored_runs if each.id != run.id)
             summary = summary.but(unstored_runs=rest)
@@ -191,6 +204,11 @@ class RunLog:
             self._changed.pop(stored.key, None)
             self._deleted.append(stored)
         return run
+
+    def note_change(self, kind: ChangeKind, text: str, at: datetime | None = None) -> None:
+        is_personal = kind == "note" and self.agent.is_personal
+        change = Change(at=at or self.invocation.now, kind=kind, text=text, is_personal=is_personal)
+        self.summary = with_change(self.summary, change)
 
     def commit(
         self, *also: Record, delete: Sequence[Record] = (), absent: Sequence[Key[Record]] = ()
@@ -214,7 +232,9 @@ class RunLog:
                 ranges=unsaved.missed,
                 met_after_all=unsaved.met_after_all,
             )
-            self._changed[note.key] = note
+            notes: list[Record] = [note] if unsaved.missed or unsaved.met_after_all else []
+            notes += (StoredChange(agent_id=self.agent.id, change=c) for c in unsaved.changes)
+            self._changed |= {each.key: each for each in notes}
         if self.stored.is_resting:
             self.stored.is_resting, wake = False, Wake(agent_id=self.agent.id)
             self._changed[wake.key] = wake

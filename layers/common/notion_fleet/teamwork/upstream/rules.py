@@ -7,7 +7,7 @@ from typing import Literal
 
 from notion_fleet.base.times import hours_between, show_time
 from notion_fleet.fleet.model import Agent, Fleet
-from notion_fleet.monitor.runs.rules.health import describe
+from notion_fleet.monitor.runs.rules.health import what_happened
 from notion_fleet.monitor.runs.rules.problems import Problem, ProblemKind
 from notion_fleet.monitor.runs.rules.runs import Run
 from notion_fleet.monitor.runs.rules.status import StatusValue
@@ -23,6 +23,7 @@ _MEANS: dict[ProblemKind, tuple[UpstreamStatus | None, str]] = {  # The worst is
     "partial": ("partial", "incomplete"),
     "missing": ("stale", "out of date"),
     "timed_out": (None, "half updated"),
+    "suspect": (None, "incomplete"),
 }
 
 
@@ -98,7 +99,7 @@ def judge_agent(question: Question, summary: AgentRunSummary, latest: Run) -> Ve
         return verdict
     problem = min(bearing, key=lambda each: list(_MEANS).index(each.kind))
     status, meaning = _MEANS[problem.kind]
-    how = describe(problem, question.agent, question.fleet, question.now)
+    how = what_happened(problem, question.agent, question.fleet, question.now)
     state = "has timed out" if problem.kind == "timed_out" else "has an open problem"
     doubt = f"{question.agent.name} {state} ({how}), so its data may be {meaning}"
     return replace(verdict, status=status or verdict.status, doubt=doubt)
@@ -107,6 +108,8 @@ def judge_agent(question: Question, summary: AgentRunSummary, latest: Run) -> Ve
 def _bears_on(question: Question, problem: Problem, latest: Run) -> bool:
     if problem.kind == "missing":
         return question.by_cycle
+    if problem.kind == "suspect":
+        return True
     return problem.last.known_at >= min(question.period_began, latest.arrived_at)
 
 

@@ -1,11 +1,13 @@
 """What a change of the fleet asks of the agents' stored runs and problems."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from notion_fleet.fleet.keys import ApiKey
 from notion_fleet.fleet.model import Agent, Fleet
 from notion_fleet.monitor.runs.overview import overview, store_incidents
 from notion_fleet.monitor.runs.records import HealthCheckState
+from notion_fleet.monitor.runs.run_log import RunLog
 from notion_fleet.monitor.runs.summaries import read_summaries
 from notion_fleet.runtime import Invocation
 
@@ -40,3 +42,18 @@ def _touched(old: Fleet, new: Fleet) -> list[Agent]:
         return list(old.agents)
     entries = {agent.id: agent.model_dump() for agent in new.agents}
     return [agent for agent in old.agents if entries.get(agent.id) != agent.model_dump()]
+
+
+def after_change(invocation: Invocation, old: Fleet) -> None:
+    """Puts the change on the timeline of each agent whose own entry it touched."""
+
+    def note(agent: Agent, keys: list[str]) -> None:
+        log = RunLog.read(invocation, agent)
+        if log.summary.latest:  # Before its first run there is nothing to compare with.
+            log.note_change("apply", f"its entry changed ({', '.join(keys)})")
+            log.commit()
+
+    for agent in invocation.fleet.agents:
+        was = old.by_id(agent.id) or agent
+        if keys := [key for key in Agent.model_fields if getattr(was, key) != getattr(agent, key)]:
+            invocation.store.until_committed(partial(note, agent, keys))

@@ -9,7 +9,7 @@ from notion_fleet.fleet.file import carry_identities, default_fleet_text, parse_
 from notion_fleet.fleet.model import Fleet
 from notion_fleet.fleet.records import AppliedFleet, RetiredAgent
 from notion_fleet.runtime import Invocation, fleet_of
-from notion_fleet.upkeep.fleet_changes.agent_state import before_change
+from notion_fleet.upkeep.fleet_changes.agent_state import after_change, before_change
 
 _RETIRED_KEPT = 1000
 
@@ -48,6 +48,7 @@ class StoredFleet:
         record.retired = self._retired_by(record, invocation.now)
         invocation.store.commit(record)
         invocation.runtime.expire_fleet()
+        after_change(replace(invocation, fleet=fleet_of(record)), self.fleet)
 
     def _retired_by(self, record: AppliedFleet, now: datetime) -> tuple[RetiredAgent, ...]:
         """Those that it removes, and those removed earlier whose history is still kept."""

@@ -9,8 +9,10 @@ from itertools import groupby, islice
 
 from notion_fleet.base.text import clip, counted, fingerprint, fold, one_line
 from notion_fleet.base.times import day_of, show_short
+from notion_fleet.fleet.metrics import shown
 from notion_fleet.fleet.model import Fleet
 from notion_fleet.monitor.runs.rules.health import Health, describe_closed, what_is_wrong
+from notion_fleet.monitor.runs.rules.metrics import TASKS_CREATED, counts_of
 from notion_fleet.monitor.runs.rules.problems import Problem
 from notion_fleet.monitor.runs.rules.runs import Run
 from notion_fleet.monitor.runs.rules.status import StatusValue
@@ -18,8 +20,8 @@ from notion_fleet.notion.content import Block, PageRef, Span, bullet, heading, l
 from notion_fleet.reviews.rules.items import ReviewItem
 from notion_fleet.reviews.rules.resurfacing import age_days, needs_manual_review, resurfaces
 
-_BROKEN, _PARTIAL, _FLAGGED, _PENDING, _CLEAN, _NOT_DUE = range(6)
-_MARKS = {_BROKEN: "❌", _PARTIAL: "⚠️", _FLAGGED: "⚠️", _PENDING: "⏳", _CLEAN: "✅"}
+_SUSPECT, _BROKEN, _PARTIAL, _FLAGGED, _PENDING, _CLEAN, _NOT_DUE = range(7)
+_MARKS = {_SUSPECT: "🔎", _BROKEN: "❌", _PARTIAL: "⚠️", _FLAGGED: "⚠️", _PENDING: "⏳", _CLEAN: "✅"}
 _NAMED = 3  # of an agent's problems that are closed, and of its digests' links
 _FLAGS_LISTED = 20  # of one agent
 _REVIEWS_LISTED = 50  # of one agent, in one section
@@ -72,10 +74,12 @@ class AgentNews:
     def rank(self) -> int:
         still_open = self.health.problems if self.health.has_problem else ()
         kinds = {problem.kind for problem in (*still_open, *self.closed)}
+        if any(problem.kind == "suspect" for problem in still_open):
+            return _SUSPECT  # Nothing else would show it, so it leads.
         if self.health.forced_pause:
             return _BROKEN
         if kinds or self.health.fault:
-            return _PARTIAL if kinds == {"partial"} else _BROKEN
+            return _PARTIAL if kinds and kinds <= {"partial", "suspect"} else _BROKEN
         if any(run.flagged_count or run.review_count for run in self.runs):
             return _FLAGGED
         if self.runs:
@@ -120,7 +124,10 @@ def _mark(flag: str) -> str:
 
 def _in_order(agents: Sequence[AgentNews]) -> list[AgentNews]:
     """New trouble, then what an earlier briefing told, then the rest. Each worst first."""
-    return sorted(agents, key=lambda news: (news.rank > _FLAGGED, news.is_all_said, news.rank))
+    return sorted(
+        agents,
+        key=lambda news: (news.rank != _SUSPECT, news.rank > _FLAGGED, news.is_all_said, news.rank),
+    )
 
 
 def briefing_blocks(briefing: Briefing, fleet: Fleet) -> Iterator[Block]:
@@ -208,14 +215,17 @@ def _facts(news: AgentNews, fleet: Fleet, now: datetime) -> str:
         return f"due {show_short(due, fleet.tz)}" if health.state == "late" and due else "running"
     facts = []
     if wrong := what_is_wrong(health, fleet, now):
-        is_silent = health.state in ("missing", "timed_out")
+        is_silent = health.state in ("missing", "timed_out", "suspect")
         facts.append(f"{health.state.replace('_', ' ')}: {wrong}" if is_silent else wrong)
         facts += ["acknowledged"] * health.is_acknowledged
     facts += [describe_closed(each, health.agent, fleet, now) for each in news.closed[-_NAMED:]]
     if earlier := len(news.closed[:-_NAMED]):
         facts.append(counted(earlier, "earlier problem"))
     if runs:
-        facts.append(", ".join(_counts(runs)) + ("; earlier runs left out" * news.has_more_runs))
+        facts.append(
+            ", ".join(_counts(runs, is_public=runs == _work_runs(news, fleet)))
+            + ("; earlier runs left out" * news.has_more_runs)
+        )
     last = runs[-1].main if runs and runs[-1] in _work_runs(news, fleet) else None
     if news.rank == _CLEAN and last and last.summary and last.source != "ping":
         facts[-1] += f": {last.summary}" if len(runs) == 1 else f". The last: {last.summary}"
@@ -224,9 +234,13 @@ def _facts(news: AgentNews, fleet: Fleet, now: datetime) -> str:
     return "; ".join(facts)
 
 
-def _counts(runs: Sequence[Run]) -> Iterator[str]:
+def _counts(runs: Sequence[Run], *, is_public: bool) -> Iterator[str]:
     yield counted(len(runs), "run")
-    if all(run.is_heartbeat for run in runs):
+    counts = Counter[str]()
+    for run in runs if is_public else ():
+        counts.update({n: v for n, v in counts_of(run).items() if n != TASKS_CREATED})
+    yield from (f"{shown(n)} {name.replace('_', ' ')}" for name, n in counts.most_common(_NAMED))
+    if not counts and all(run.is_heartbeat for run in runs):
         yield "nothing to report"
     if tasks := sum(run.tasks_created for run in runs):
         yield f"{counted(tasks, 'task')} created"

@@ -138,7 +138,7 @@ def route_emails(request: Request, invocation: Invocation) -> Reply:
     seen += (proposed_title(agent, rules, label) for label in proposed)
     decided = {route.id: route.action != "reason" for route in routes}
     with suppress(StoreUnavailable):  # the routes matter more than the tally
-        invocation.store.until_committed(lambda: tally(invocation, agent.id, decided, seen))
+        invocation.store.until_committed(lambda: tally(invocation, agent, decided, seen))
     near = {label: rules.nearly(label) for label in (*new[:_NEW_LABELS], *waiting)}
     return Reply(
         routes=routes,

@@ -1,6 +1,6 @@
 """The layout of a digest page."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
@@ -27,6 +27,7 @@ NEEDS_REVIEW = "Unclassified / Needs Review"
 ESCALATIONS = "Escalations / Hand-offs"
 
 RUN_TIME, SCOPE, INPUT_VERSIONS = "Run Time", "Scope", "Input versions"
+METRICS = "Metrics"
 CREATED_TASKS = "Created Tasks"
 
 _REPORT_SUMMARY = "Summary"
@@ -62,6 +63,8 @@ class Digest:
     states_day_only: bool = False
     states_no_time: bool = False  # so its run time is that of its arrival
     usage: Usage | None = None
+    metrics: Mapping[str, float] = field(default_factory=dict)
+    version: str | None = None
     scope: str
     input_versions: str
     summary: str
@@ -88,8 +91,9 @@ class Digest:
 
     def content(self) -> dict[str, object]:
         """All that it says, apart from who says it and when."""
-        # Without an empty `urgent`, so that a resend from before there was one is still the same.
-        left_out = _NOT_CONTENT if self.urgent else (*_NOT_CONTENT, "urgent")
+        # Newer fields count only if set, so that a resend across an upgrade is still the same.
+        unset = (name for name in ("urgent", "metrics", "version") if not getattr(self, name))
+        left_out = (*_NOT_CONTENT, *unset)
         return {k: v for k, v in vars(self).items() if k not in left_out}
 
 
@@ -131,6 +135,9 @@ def _header(digest: Digest, fleet: Fleet) -> Iterator[Block]:
     yield run_time_line(digest.run_time, fleet)
     yield from _labelled(SCOPE, digest.scope)
     yield from _labelled(INPUT_VERSIONS, digest.input_versions)
+    if digest.metrics:
+        pairs = (f"{name}={number:.15g}" for name, number in digest.metrics.items())
+        yield paragraph(f"{METRICS}: {', '.join(pairs)}")
 
 
 def _labelled(label: str, text: str) -> list[Block]:

@@ -23,6 +23,7 @@ from notion_fleet.contract.time_input import required_time
 from notion_fleet.contract.worker import Queueable, worker
 from notion_fleet.fleet.model import Agent
 from notion_fleet.fleet.titles import digest_title, digest_type_in, is_alarm
+from notion_fleet.intake.digests.metrics_field import Metrics, Version
 from notion_fleet.intake.digests.rules.digest import Digest, Escalation, Flag, Task
 from notion_fleet.intake.digests.status_field import Status
 from notion_fleet.intake.digests.usage_field import UsageInput
@@ -88,6 +89,7 @@ class Request(Input):
 
     status_value: Status = Field(description="partial or failed if any of the work was not done.")
     summary: str = Field("", description="What you did, in a line or two. If it failed, why.")
+    metrics: Metrics = Field(default_factory=dict, description='Counts, such as {"emails": 12}.')
     flagged_items: Annotated[list[FlaggedItem], NoBlanks] = Field(default_factory=list)
     actions_taken: Actions = Field(default_factory=Actions)
     needs_review: Annotated[list[ReviewNote], NoBlanks, BeforeValidator(_as_notes)] = Field(
@@ -98,6 +100,7 @@ class Request(Input):
     input_versions: str = Field(_NOT_STATED, description="The upstream data used, and its state.")
     run_time: str | None = Field(None, description="ISO 8601, local if no offset. Default: now.")
     usage: UsageInput | None = Field(None, description="Only if known.")
+    version: Version | None = Field(None, description="Of your instructions.")
     status_type: Annotated[StatusType, loosely(StatusType)] = "sync"
     client_relation_ids: PageIds = Field(default_factory=list)
     project_relation_ids: PageIds = Field(default_factory=list)
@@ -177,6 +180,8 @@ def _digest(request: Request, agent: Agent, run_time: datetime, invocation: Invo
         status_value=request.status_value,
         run_time=run_time,
         usage=request.usage.stated() if request.usage else None,
+        metrics=request.metrics,
+        version=request.version,
         scope=request.scope,
         input_versions=request.input_versions,
         summary=request.summary,

@@ -46,6 +46,7 @@ class NotionAgent(Value):
     name: str
     status: str
     pause_reason: str | None = None
+    last_edited_time: object = None
     last_run_at: AwareDatetime | str | None = Field(None, union_mode="left_to_right")  # or "hidden"
     triggers: tuple[Trigger, ...] = ()
     connections: tuple[Connection, ...] = ()

@@ -158,7 +158,7 @@ class AgentAlerts:
             when, why = show_short(problem.last.at, self.fleet.tz), gap.describe(self.fleet.tz)
             line = f"❔ {agent.name} — not heard from: its run of {when} is unconfirmed, as {why}."
             return Item("broke", f"{agent.name} not heard from", line, problem.last)
-        how = describe(problem, agent, self.fleet, self.now)
+        how = describe(problem, self.health, self.fleet, self.now)
         line = f"❌ {agent.name} — {_state(problem)}: {how}.{remark}"
         line += f" Blocked by {', '.join(by)}." if by else ""
         return Item("broke", f"{agent.name} {_state(problem)}", line, problem.last)
@@ -171,7 +171,7 @@ class AgentAlerts:
 
     def _flapping(self, problem: Problem) -> Item:
         agent = self.health.agent
-        how = describe(problem, agent, self.fleet, self.now)
+        how = describe(problem, self.health, self.fleet, self.now)
         line = (
             f"⚠️ {agent.name} — flapping: {how}. It keeps going wrong and recovering, "
             "so the next alert about this comes when it has settled."

@@ -11,6 +11,7 @@ from notion_fleet.fleet.model import Agent, Fleet
 from notion_fleet.monitor.runs.rules.gaps import Gap, gap_behind
 from notion_fleet.monitor.runs.rules.problems import Problem, ProblemKind
 from notion_fleet.monitor.runs.rules.summary import AgentRunSummary, Pause
+from notion_fleet.monitor.runs.rules.timeline import change_before
 from notion_fleet.monitor.runs.rules.tracking import Tracker
 
 State = Literal["new", "ok", "running", "late", "suspended", ProblemKind]
@@ -21,6 +22,7 @@ _PAST_TENSE = {
     "partial": "partial",
     "missing": "missed",
     "timed_out": "wrote no digest in time",
+    "suspect": "was suspect",
 }
 
 
@@ -50,7 +52,9 @@ class Health:
     @property
     def failures(self) -> int:
         """Its failed and partial runs that no good run has followed."""
-        times = [problem.times for problem in self.problems if not problem.last.is_silence]
+        times = [
+            problem.times for problem in self.problems if problem.kind in ("failed", "partial")
+        ]
         return sum(times)
 
     @property
@@ -105,7 +109,7 @@ def describe_all(health: Health, fleet: Fleet, now: datetime) -> list[str]:
     for problem in reversed(health.problems):
         gap = gap_behind(problem.last, health.gaps)
         doubt = f", but {gap.describe(fleet.tz)}" if gap else ""
-        told.append(describe(problem, health.agent, fleet, now) + doubt)
+        told.append(describe(problem, health, fleet, now) + doubt)
     if pause := health.forced_pause:
         why = f"{pause.reason.lower()}, and " if pause.reason else ""
         until = f" until {show_short(pause.until, fleet.tz)}" if pause.until else ""
@@ -113,9 +117,20 @@ def describe_all(health: Health, fleet: Fleet, now: datetime) -> list[str]:
     return told
 
 
-def describe(problem: Problem, agent: Agent, fleet: Fleet, now: datetime) -> str:
+def describe(problem: Problem, health: Health, fleet: Fleet, now: datetime) -> str:
+    """What is wrong, with the change that came just before it."""
+    what = what_happened(problem, health.agent, fleet, now)
+    change = change_before(health.summary.changes, problem.since)
+    return f"{what}; just before, {change.public_text}" if change else what
+
+
+def what_happened(problem: Problem, agent: Agent, fleet: Fleet, now: datetime) -> str:
     when, work = show_short(problem.last.at, fleet.tz), _work(problem, agent)
     cause = problem.last.cause
+    if problem.kind == "suspect":
+        runs = f"{problem.times:,} runs{work} since {_day(problem.since, fleet, now)}"
+        where = runs if problem.times > 1 else f"its run of {when}{work}"
+        return f"{cause} in {where}; {problem.last.wanted}"
     if problem.times > 1:
         runs, since = counted(problem.times, "run"), _day(problem.since, fleet, now)
         last = f", and the last {cause}" if cause else ""
@@ -136,6 +151,8 @@ def describe(problem: Problem, agent: Agent, fleet: Fleet, now: datetime) -> str
 
 def describe_closed(problem: Problem, agent: Agent, fleet: Fleet, now: datetime) -> str:
     what, work = _PAST_TENSE[problem.kind], _work(problem, agent)
+    if problem.kind == "suspect":
+        return f"{what_happened(problem, agent, fleet, now)}; normal since"
     if problem.times > 1:
         runs = counted(problem.times, "run")
         return (

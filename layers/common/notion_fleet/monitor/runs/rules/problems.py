@@ -19,7 +19,7 @@ from notion_fleet.fleet.schedule import Slot
 from notion_fleet.monitor.runs.rules.reports import Client, Failure
 from notion_fleet.monitor.runs.rules.runs import Result, RunKey
 
-ProblemKind = Literal[Failure, "missing", "timed_out"]
+ProblemKind = Literal[Failure, "missing", "timed_out", "suspect"]
 
 PAUSED_IN_NOTION = "Notion's pause"
 
@@ -43,6 +43,8 @@ class Incident(Value):
     closed_by: str | None = None  # This is a run's id.
     topic: str | None = None  # It is about this, such as a pause in Notion, and not about a run.
     cause: str | None = None
+    wanted: str | None = None  # A suspect run should have shown this.
+    is_learned: bool = False  # The agent's earlier runs set what is wanted, and not fleet.toml.
 
     @classmethod
     def of_result(cls, result: Result) -> Self:
@@ -99,7 +101,7 @@ class Incident(Value):
         return self.run is not None and self.run.id == run_id
 
     def is_closed_by(self, result: Result, agent: Agent) -> bool:
-        if result.outcome != "success":
+        if result.outcome != "success" or self.kind == "suspect":  # It takes a normal run.
             return False
         if self.kind == "timed_out" and result.was_overdue:  # A late end answers for itself alone.
             return self.is_of(result.run.id)
@@ -155,9 +157,9 @@ def closing(incidents: Iterable[Incident], result: Result, agent: Agent) -> tupl
 def forgetting(incidents: Iterable[Incident], run_id: str) -> tuple[Incident, ...]:
     """The incidents as if that run had not happened."""
     return tuple(
-        each.but(closed_by=None) if each.closed_by == run_id else each
+        each.but(closed_by=None) if each.closed_by == run_id and each.kind != "suspect" else each
         for each in incidents
-        if not each.is_of(run_id) or each.times > 1
+        if not each.is_of(run_id) or each.times > 1 or each.kind == "suspect"
     )
 
 

@@ -1,11 +1,13 @@
 """A report: one thing that we were told about a run."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from typing import Literal
 
 from pydantic import Field
 
+from notion_fleet.base.links import notion_id
 from notion_fleet.base.masking import masked
 from notion_fleet.base.text import clip, fold, one_line
 from notion_fleet.base.times import minute_of
@@ -20,6 +22,10 @@ Failure = Literal["partial", "failed"]
 # "worker" is one that an audit or the briefing wrote in the agent's name.
 Source = Literal["digest", "page", "worker", "trace", "ping", "meter", "log"]
 
+_NOTION_LINK = re.compile(
+    r"https?://([\w-]+\.)*notion\.(so|com|site)/|[0-9a-f-]{32,36}$", re.IGNORECASE
+)
+_TASKS_KEPT = 10
 _FLAGS_KEPT = 20
 _FLAG_LENGTH = 300
 _LINE_LENGTH = 200
@@ -86,6 +92,7 @@ class Report(Value):
     page: PageRef | None = None
 
     metrics: dict[str, float] = Field(default_factory=dict)
+    words_found: tuple[str, ...] = ()  # These failure words are in its whole summary.
     version: str | None = None
     task_ids: tuple[str, ...] = ()  # These are the pages that it says it created.
     meter_status: str | None = None  # This is in the platform's words.
@@ -132,12 +139,18 @@ class Report(Value):
     @property
     def brief(self) -> "Report":
         """The same without the parts that can be long."""
-        is_long = self.output or self.flagged or self.reviews_seen
-        return self.but(output=None, flagged=(), reviews_seen=()) if is_long else self
+        is_long = self.output or self.flagged or self.reviews_seen or self.task_ids
+        return self.but(output=None, flagged=(), reviews_seen=(), task_ids=()) if is_long else self
 
 
 def kept_flags(flagged: Sequence[str]) -> tuple[str, ...]:
     return tuple(_kept(each, _FLAG_LENGTH) for each in flagged[:_FLAGS_KEPT])
+
+
+def task_ids(links: Iterable[str | None]) -> tuple[str, ...]:
+    """The first few that are pages in Notion. No other link can be looked up."""
+    in_notion = (link for link in links if link and _NOTION_LINK.match(link))
+    return tuple(dict.fromkeys(filter(None, map(notion_id, in_notion))))[:_TASKS_KEPT]
 
 
 def in_a_line(text: str) -> str | None:

@@ -43,6 +43,14 @@ class Result(Value):
     cause: str | None = None
 
 
+class Evidence(Value):
+    """What we found in Notion of a run's work. None is unknown, never zero."""
+
+    rows_changed: int | None = None
+    missing_tasks: int | None = None  # These links lead nowhere, though the agent's others do.
+    unverified_tasks: int = 0
+
+
 class Run(Value):
     id: str
     agent_id: str
@@ -50,9 +58,11 @@ class Run(Value):
     ids: dict[IdKind, str] = Field(default_factory=dict)  # These are what others call it.
     starts: dict[Starter, datetime] = Field(default_factory=dict)  # It has the first of each.
     briefed_at: datetime | None = None  # start-agent-run last gave it its handoffs and answers.
+    version: str | None = None  # Its start gave this.
     notice: str | None = None  # start-agent-run told it this of degraded data.
     timed_out_at: datetime | None = None
     reports: tuple[Report, ...] = ()  # They are in the order of their times.
+    evidence: Evidence | None = None
     slot_type: str | None = None  # This is its digest type if no report names one.
     written_in: DigestDatabase | None = None
     stored_at: datetime | None = None  # It is stored with its first report, or when it times out.
@@ -174,6 +184,10 @@ class Run(Value):
     @property
     def tasks_created(self) -> int:
         return sum(each.tasks_created for each in self.reports)
+
+    @property
+    def task_ids(self) -> list[str]:
+        return [page_id for each in self.reports for page_id in each.task_ids]
 
     @property
     def is_heartbeat(self) -> bool:

@@ -8,6 +8,7 @@ from notion_fleet.base.value import Value
 from notion_fleet.fleet.schedule import Slot, SlotRange
 from notion_fleet.monitor.runs.rules.problems import Incident, Problem, grouped
 from notion_fleet.monitor.runs.rules.runs import Result, Run
+from notion_fleet.monitor.runs.rules.timeline import Change
 from notion_fleet.monitor.runs.rules.totals import Totals
 
 
@@ -53,6 +54,7 @@ class Unsaved(Value):
 
     missed: tuple[SlotRange, ...] = ()
     met_after_all: tuple[datetime, ...] = ()
+    changes: tuple[Change, ...] = ()
 
 
 class AgentRunSummary(Value):
@@ -71,6 +73,12 @@ class AgentRunSummary(Value):
     refused_at: datetime | None = None  # It was told not to proceed, and has not run since.
     handoffs_seen_until: datetime | None = None
     calls_start: bool = False  # It has called start-agent-run, so that is how it sees handoffs.
+
+    changes: tuple[Change, ...] = ()  # These are the last few.
+    version: str | None = None
+    models: tuple[str, ...] = ()  # It has used these lately.
+    unlearned_since: datetime | None = None  # The runs stored since then have metrics to judge.
+    runs_learned: int | None = None  # It is none until a run has had a metric.
 
     recent_totals: dict[date, Totals] = Field(default_factory=dict)  # No month has these yet.
     measured_runs: tuple[CostlyRun, ...] = ()  # These are the last few with a measured cost.

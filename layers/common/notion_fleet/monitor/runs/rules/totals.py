@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 from pydantic import Field
 
 from notion_fleet.base.value import Value
+from notion_fleet.monitor.runs.rules.metrics import counts_of
 from notion_fleet.monitor.runs.rules.runs import Run
 from notion_fleet.monitor.runs.rules.spending import measure_of, unpriced_tokens, used_no_model
 from notion_fleet.monitor.runs.settings import Price
@@ -32,6 +33,8 @@ class Totals(Value):
     unpriced_output_tokens: dict[str, int] = Field(default_factory=dict)
     unmeasured_runs_by_main_model: dict[str, int] = Field(default_factory=dict)
     runs_by_quarter_hour: dict[int, int] = Field(default_factory=dict)
+    metric_totals: dict[str, float] = Field(default_factory=dict)
+    runs_by_metric: dict[str, int] = Field(default_factory=dict)
     runs_by_seconds: dict[int, int] = Field(default_factory=dict)  # Seconds have two digits.
 
     @classmethod
@@ -47,6 +50,8 @@ class Totals(Value):
             figures[outcome] = 1
         if seconds is not None:
             figures["runs_by_seconds"] = {round(float(f"{seconds:.2g}")): 1}
+        if run.has_ended and (counts := counts_of(run)):
+            figures |= {"metric_totals": counts, "runs_by_metric": dict.fromkeys(counts, 1)}
         if measure:
             figures |= {"measured_runs": 1, "dollars": measure.dollars, "credits": measure.credits}
         elif used_no_model(run):
@@ -91,6 +96,16 @@ class Totals(Value):
                     unmeasured_runs_by_main_model={model: -unmeasured},
                 )
         return totals
+
+    @property
+    def median_seconds(self) -> float | None:
+        half, below = sum(self.runs_by_seconds.values()) / 2, 0
+        in_order = sorted(self.runs_by_seconds.items())
+        for number, (seconds, runs) in enumerate(in_order):
+            below += runs
+            if below >= half:
+                return seconds if below > half else (seconds + in_order[number + 1][0]) / 2
+        return None
 
     def _combined(self, other: Self, sign: int) -> Self:
         changes: dict[str, Any] = {}

@@ -7,7 +7,7 @@ from notion_fleet.contract.fields import AgentName
 from notion_fleet.contract.request import Input
 from notion_fleet.contract.worker import Answer, Instant, worker
 from notion_fleet.fleet.model import Agent
-from notion_fleet.monitor.runs.rules.health import assess, describe_all
+from notion_fleet.monitor.runs.rules.health import assess, describe, describe_all
 from notion_fleet.monitor.runs.rules.summary import Acknowledgement
 from notion_fleet.monitor.runs.run_log import RunLog
 from notion_fleet.runtime import Invocation
@@ -16,6 +16,9 @@ from notion_fleet.runtime import Invocation
 class Request(Input):
     agent_name: AgentName
     hours: float = Field(24, ge=0, le=24 * HISTORY.days, description="Default 24; 0 takes it back.")
+    is_normal: bool = Field(
+        False, description="What was suspect is the new normal: close it, and learn it anew."
+    )
 
 
 class Reply(Answer):
@@ -31,7 +34,31 @@ def acknowledge_problem(request: Request, invocation: Invocation) -> Reply:
     time is up or a new one opens. Its state and its upstream check stay as they are.
     """
     agent = invocation.agent(request.agent_name)
+    if request.is_normal:
+        return invocation.store.until_committed(lambda: _accept(invocation, agent))
     return invocation.store.until_committed(lambda: _acknowledge(invocation, agent, request.hours))
+
+
+def _accept(invocation: Invocation, agent: Agent) -> Reply:
+    fleet, now, log = invocation.fleet, invocation.now, RunLog.as_of_now(invocation, agent)
+    health = assess(log.tracker, log.summary, now)
+    doubted = [each for each in log.summary.open_incidents if each.kind == "suspect"]
+    if not doubted:
+        invocation.warn(f"Nothing about {agent.name} is suspect.")
+    else:
+        incidents = (
+            e.but(closed_by="operator") if e in doubted else e for e in log.summary.incidents
+        )
+        log.summary = log.summary.but(incidents=tuple(incidents))
+        log.commit()
+    if any(not each.is_learned for each in doubted):
+        invocation.warn("The next such run is suspect again, unless you change its entry.")
+    return Reply(
+        agent_name=agent.name,
+        acknowledged=bool(doubted),
+        acknowledged_until=None,
+        problems=[describe(p, health, fleet, now) for p in health.problems if p.kind == "suspect"],
+    )
 
 
 def _acknowledge(invocation: Invocation, agent: Agent, hours: float) -> Reply:

@@ -12,6 +12,7 @@ from notion_fleet.monitor.runs.long_runs import UnfinishedRun
 from notion_fleet.monitor.runs.overview import overview, own_problems
 from notion_fleet.monitor.runs.records import HealthCheckState
 from notion_fleet.monitor.runs.rules.health import Health, State, describe, what_is_wrong
+from notion_fleet.monitor.runs.rules.metrics import RUNS_TO_LEARN
 from notion_fleet.monitor.runs.rules.problems import Problem, ProblemKind
 from notion_fleet.monitor.runs.rules.runs import Run
 from notion_fleet.monitor.runs.rules.status import StatusValue
@@ -58,6 +59,11 @@ class AgentStatus(Output):
     is_heartbeat: bool
     consecutive_failures: int
     next_due_at: Instant | None
+    learning: bool = Field(
+        False,
+        description=f"What is usual for its metrics is known after {RUNS_TO_LEARN} good runs.",
+    )
+    runs_learned: int = 0
     blocked_by: list[str] = Field(description="Its upstream agents that are unhealthy.")
 
 
@@ -112,7 +118,7 @@ def _status(
     progress: str | None,
 ) -> AgentStatus:
     agent, run = health.agent, health.summary.latest
-    page = pages.get(run.id) if run else None
+    page, learned = pages.get(run.id) if run else None, health.summary.runs_learned
     said, pause = health.summary.acknowledgement, health.summary.pause_at(invocation.now)
     if pause and not invocation.may_read(agent.id, pause.since, None):
         pause = pause.but(reason=None)
@@ -135,6 +141,8 @@ def _status(
         is_heartbeat=run is not None and run.is_heartbeat,
         consecutive_failures=health.failures,
         next_due_at=health.next_due_at,
+        learning=learned is not None and learned < RUNS_TO_LEARN,
+        runs_learned=learned or 0,
         blocked_by=list(health.blocked_by),
     )
 
@@ -146,7 +154,7 @@ def _problem(
     report = run.blamed if run else None
     return OpenProblem(
         kind=problem.kind,
-        description=describe(problem, health.agent, invocation.fleet, invocation.now),
+        description=describe(problem, health, invocation.fleet, invocation.now),
         digest_type=problem.last.digest_type,
         client=problem.last.client_name,
         since=problem.since,

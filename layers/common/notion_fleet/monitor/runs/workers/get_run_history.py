@@ -11,6 +11,7 @@ from notion_fleet.contract.request import Input
 from notion_fleet.contract.worker import Answer, Instant, Output, worker
 from notion_fleet.monitor.runs.history import (
     Pages,
+    changes_since,
     may_read,
     missed_slots,
     newest_runs,
@@ -18,11 +19,13 @@ from notion_fleet.monitor.runs.history import (
 )
 from notion_fleet.monitor.runs.prices import with_prices
 from notion_fleet.monitor.runs.rules.health import assess
+from notion_fleet.monitor.runs.rules.metrics import metrics_of
 from notion_fleet.monitor.runs.rules.rates import Rates
 from notion_fleet.monitor.runs.rules.reports import Report
-from notion_fleet.monitor.runs.rules.runs import Outcome, Run
+from notion_fleet.monitor.runs.rules.runs import Evidence, Outcome, Run
 from notion_fleet.monitor.runs.rules.spending import cost_by_model
 from notion_fleet.monitor.runs.rules.status import StatusValue
+from notion_fleet.monitor.runs.rules.timeline import ChangeKind
 from notion_fleet.monitor.runs.rules.usage import CostBasis, Usage
 from notion_fleet.monitor.runs.run_log import RunLog
 from notion_fleet.runtime import Invocation
@@ -58,6 +61,10 @@ class PastRun(Output):
     page_url: str | None
     summary: str | None = Field(description="In a line. Null if it is personal.")
     reason: str | None = Field(description="Why it failed or was partial.")
+    metrics: dict[str, float] = Field(description="Its own, and duration, cost and so on.")
+    version: str | None
+    missing_tasks: int = Field(description="Links to created tasks that lead nowhere.")
+    unverified_tasks: int = Field(description="Those that we may not read, or could not look up.")
     exit_status: int | None
     rid: str | None = Field(description="The id that its pings gave it.")
     trace_id: str | None = Field(description="To find it in a trace viewer.")
@@ -67,11 +74,18 @@ class PastRun(Output):
     )
 
 
+class PastChange(Output):
+    at: Instant
+    kind: ChangeKind
+    text: str
+
+
 class Reply(Answer):
     agent_name: str
     zone: str
     runs: list[PastRun] = Field(description="Newest first.")
     missed_slots: list[Instant] = Field(description="Newest first.")
+    changes: list[PastChange] = Field(description="Its timeline, newest first.")
     has_more: bool = Field(description="The period has more runs than limit.")
 
 
@@ -93,6 +107,10 @@ def get_run_history(request: Request, invocation: Invocation) -> Reply:
         zone=fleet.zone,
         runs=[_past(invocation, r, pages, rates, has_output=r.id in with_output) for r in listed],
         missed_slots=missed_slots(store, health, since, now, request.limit),
+        changes=[
+            PastChange(at=e.at, kind=e.kind, text=e.public_text if invocation.caller else e.text)
+            for e in changes_since(store, health, since, request.limit)
+        ],
         has_more=len(newest_first) > request.limit,
     )
 
@@ -104,6 +122,7 @@ def _past(
     printed = next((each for each in run.reports if each.output), None)
     exits = [each.exit_status for each in run.reports if each.exit_status is not None]
     by_model = cost_by_model(run)
+    evidence = run.evidence or Evidence(unverified_tasks=len(run.task_ids))
     assert run.outcome
     return PastRun(
         id=run.id,
@@ -125,6 +144,10 @@ def _past(
         page_url=page.url if page else None,
         summary=main.summary if main and may_read(invocation, run, main) else None,
         reason=blamed.reason if blamed and may_read(invocation, run, blamed) else None,
+        metrics=metrics_of(run, cost.dollars) if run.has_ended else {},
+        version=next((each.version for each in run.reports if each.version), run.version),
+        missing_tasks=evidence.missing_tasks or 0,
+        unverified_tasks=evidence.unverified_tasks,
         exit_status=max(exits, key=bool, default=None),
         rid=str(UUID(run.ids["rid"])) if "rid" in run.ids else None,
         trace_id=run.ids.get("trace"),

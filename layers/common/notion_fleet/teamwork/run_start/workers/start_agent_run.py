@@ -6,6 +6,8 @@ from notion_fleet.contract.fields import OwnName
 from notion_fleet.contract.request import Input
 from notion_fleet.contract.worker import Answer, Instant, Output, worker
 from notion_fleet.fleet.model import Agent
+from notion_fleet.intake.digests.metrics_field import Version
+from notion_fleet.monitor.runs.rules.observing import with_version
 from notion_fleet.monitor.runs.rules.runs import Run
 from notion_fleet.monitor.runs.rules.summary import AgentRunSummary
 from notion_fleet.monitor.runs.run_log import RunLog
@@ -23,6 +25,7 @@ _PARTS = wiring.parts("run_start")
 
 class Request(Input):
     agent_name: OwnName = ""
+    version: Version | None = Field(None, description="Of your instructions.")
 
 
 class ReviewAnswer(Output):
@@ -49,7 +52,9 @@ def start_agent_run(request: Request, invocation: Invocation) -> Reply:
     can be trusted, and lists handoffs, answers and replies due. End with write-agent-digest.
     """
     agent = invocation.acting_as(request.agent_name)
-    summary, run = invocation.store.until_committed(lambda: _start(invocation, agent))
+    summary, run = invocation.store.until_committed(
+        lambda: _start(invocation, agent, request.version)
+    )
     if not (proceed := run is not None):
         invocation.warn(f"{agent.name} is suspended. Stop here, and write no digest.")
     verdicts = {
@@ -79,13 +84,15 @@ def start_agent_run(request: Request, invocation: Invocation) -> Reply:
     )
 
 
-def _start(invocation: Invocation, agent: Agent) -> tuple[AgentRunSummary, Run | None]:
+def _start(
+    invocation: Invocation, agent: Agent, version: str | None
+) -> tuple[AgentRunSummary, Run | None]:
     """A suspended agent has no run, so nothing can time out, not even its wrapper's start."""
     log, now, run = RunLog.read(invocation, agent), invocation.now, None
     if not log.tracker.is_suspended(log.summary, now):
         started = log.start("agent", now)
-        run = log.replace(started, started.but(briefed_at=now, notice=None))
-        log.summary = log.summary.but(calls_start=True)
+        run = log.replace(started, started.but(briefed_at=now, notice=None, version=version))
+        log.summary = with_version(log.summary, version, run.began_at).but(calls_start=True)
     else:
         wrapper = log.run_of_start("agent", now)
         if wrapper and set(wrapper.starts) == {"ping"}:

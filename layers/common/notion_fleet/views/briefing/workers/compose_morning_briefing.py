@@ -21,6 +21,7 @@ from notion_fleet.runtime import Invocation
 from notion_fleet.views.briefing.gathering import coverage_so_far, gather
 from notion_fleet.views.briefing.records import LastBriefing
 from notion_fleet.views.briefing.rules import Briefing, briefing_blocks
+from notion_fleet.views.briefing.weekly import write_weekly_report
 
 NAME = "compose-morning-briefing"
 
@@ -68,6 +69,7 @@ def _accept(invocation: Invocation, author: Agent) -> tuple[str, Delivery | Deli
     is_written = last and todays and not _is_due_again(invocation, author, last.coverage.until)
     if last and todays and is_written and not last.is_partial:
         return last.title, todays
+    write_weekly_report(invocation, author, last.day if last else None)
     before = coverage_so_far(invocation, last)
     briefing, coverage = gather(invocation, author, before)
     if last and todays and is_written and briefing.is_partial:  # it has nothing to make good yet

@@ -20,10 +20,16 @@ def _acknowledge(press: Press) -> Done:
         raise _out_of_date(
             agent, f"is acknowledged {_until(press, until)}" if until else "has other problems now"
         )
-    request = acknowledge_problem.Request(agent_name=agent.agent_name, hours=press.form["hours"])
+    request = acknowledge_problem.Request(
+        agent_name=agent.agent_name,
+        hours=press.form["hours"],
+        is_normal=bool(press.form["is_normal"]),
+    )
     reply = press.ask(acknowledge_problem.acknowledge_problem, request)
     if not reply.problems:
         return Done(" ".join(reply.warnings))
+    if request.is_normal:
+        return Done(" ".join([f"That is now normal for {reply.agent_name}.", *reply.warnings]))
     if reply.acknowledged_until is None:
         return Done(f"{reply.agent_name} is no longer acknowledged.")
     return Done(f"{reply.agent_name} is acknowledged {_until(press, reply.acknowledged_until)}.")

@@ -1,0 +1,1 @@
+"""Judging good runs by their metrics, and what each agent's work adds up to."""

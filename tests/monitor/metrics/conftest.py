@@ -1,0 +1,3 @@
+from tests.monitor.runs.conftest import job
+
+__all__ = ["job"]
