@@ -7,8 +7,8 @@ from datetime import UTC, datetime, timedelta
 from notion_fleet.intake.digests.rules.digest import Digest
 from notion_fleet.intake.digests.writing import write_digest
 from notion_fleet.monitor.runs.rules.reports import Client, Work
-from notion_fleet.upkeep.fleet_changes.keys import create_ping_key
 from notion_fleet_local.setup.apply import apply_fleet
+from notion_fleet_local.setup.keys import create_ping_key
 from tests.simulation.network import Weather
 from tests.simulation.oracle import SLOT_HOURS, History, Said
 from tests.support import bodies

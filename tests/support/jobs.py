@@ -2,7 +2,7 @@
 
 import uuid
 
-from notion_fleet.upkeep.fleet_changes.keys import create_ping_key
+from notion_fleet_local.setup.keys import create_ping_key
 from tests.support.watching import alert_lines, status
 
 NAME = "Job"

@@ -1,9 +1,14 @@
 """An agent that says "complete" and has stopped working."""
 
+import asyncio
+import random
 import uuid
 from datetime import timedelta
 
+import httpx2
 import pytest
+from mcp import Client
+from mcp.client.streamable_http import streamable_http_client
 
 from notion_fleet_sandbox.standin.faults import Fault
 from tests.support.dashboard import press, signed_in
@@ -115,7 +120,7 @@ class TestACollapse:
         signed_in(box)
         page = box.http.get(f"/dashboard/agent?name={NAME}").text
 
-        assert page.count("<b>Emails a run</b>") == page.count('class="band"') / 2 == 3
+        assert page.count("<b>Emails a run</b>") == page.count('class="band"') == 3
         assert "21 Jan: its version changed" in page
 
 
@@ -203,7 +208,7 @@ class TestEvidence:
         assert box.handoff(source_agent=NAME, target_agent="B")["task_created"]
         box.clear_calls()
         job.digest(minutes=0.2)
-        assert len(box.notion.calls) <= 2  # These are its page, and the database's schema.
+        assert not any(map(is_query, box.notion.calls))
         box.tick()
         box.clock.advance(minutes=2)
         box.type_page("Later", database="tasks")
@@ -260,7 +265,7 @@ def test_the_timeline_has_each_kind_of_change_and_a_problem_names_the_last(box):
         box.clock.advance(minutes=5)
         step()
         box.tick()
-    scout.digest(status_value="failed")
+    box.digest("Scout", status_value="failed")
 
     changes = box.ok("get-run-history", agent_name="Scout")["changes"][::-1]
     assert [each["kind"] for each in changes] == ["model", "notion_edit", "apply", "pause", "note"]
@@ -303,3 +308,42 @@ def test_the_report_compares_two_periods_and_is_written_weekly(box, job):
         "cost $12.00 ($7.00)",
         "Emails 60 (70), each $0.20 ($0.10)",
     ]
+
+
+@pytest.mark.parametrize("case", ["mail", "slow", "no tasks"])
+def test_the_quiet_failures_are_told_within_three_days_through_a_real_mcp_client(box, job, case):
+    hours = (7, 17) if case == "mail" else (8,)
+    job.apply(f'schedule = "0 {",".join(map(str, hours))} * * *"')
+    headers, chance = {"Authorization": f"Bearer {box.key_for(NAME)}"}, random.Random(1)
+
+    def run(is_broken):
+        """Its minutes, and its digest."""
+        tasks = [] if is_broken else [{"name": "Reply"}] * chance.randint(1, 3)
+        cost = chance.uniform(0.27, 0.33) * (2.3 if is_broken else 1)
+        return {
+            "mail": (1, {"metrics": {"emails": 0 if is_broken else chance.randint(9, 15)}}),
+            "slow": (40 if is_broken else chance.uniform(8, 10), {}),
+            "no tasks": (
+                1,
+                {"actions_taken": {"created_tasks": tasks}, "usage": {"dollars": cost}},
+            ),
+        }[case]
+
+    async def play(days, is_broken):
+        async with httpx2.AsyncClient(headers=headers) as http:
+            transport = streamable_http_client(f"{box.sandbox.url}/mcp", http_client=http)
+            async with Client(transport) as client:
+                for at in (f"2027-01-{day} {hour:02}:00" for day in days for hour in hours):
+                    box.at(at)
+                    minutes, digest = run(is_broken)
+                    await client.call_tool("start-agent-run", {})
+                    box.clock.advance(minutes=minutes)
+                    await client.call_tool("write-agent-digest", {"status_value": "ok", **digest})
+                    box.tick()
+
+    asyncio.run(play(range(14, 28), is_broken=False))
+    assert job.told == []
+    asyncio.run(play(range(28, 31), is_broken=True))
+
+    seen = {"mail": "0 emails in 3 runs", "slow": "it took 40 min", "no tasks": "it cost $0."}[case]
+    assert any(f"suspect: {seen}" in line for line in job.told)

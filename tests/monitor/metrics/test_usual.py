@@ -107,3 +107,9 @@ def test_planted_faults_are_found_in_seeded_series_with_no_false_alarm():
         found = [hit for each in scores for hit in each[2][fault]]
         assert sum(found) / len(found) >= 0.9, fault
     assert sum(each[1] for each in scores) == 0
+
+
+def test_a_night_that_comes_after_the_learning_is_suspect_only_once():
+    day = [0 if 16 <= hour < 22 else 40 for hour in range(24)]
+
+    assert suspect_after(*counts(*day * 20), apart=timedelta(hours=1)) == [18, 19, 20, 21]

@@ -77,8 +77,13 @@ def _is_quiet(health: Health, told: Told) -> bool:
     spends = agent.credits_per_run or agent.monthly_budget_dollars or summary.reports_usage
     is_unheard = any(each.id not in told.ids for each in summary.incidents)
     is_owed_news = is_unheard or told.is_down or told.recurrences or health.problems
-    is_owed_news = is_owed_news or summary.unlearned_since
-    return not (spends or agent.notion_agent_id or health.forced_pause or is_owed_news)
+    return not (
+        spends
+        or summary.unlearned_since
+        or agent.notion_agent_id
+        or health.forced_pause
+        or is_owed_news
+    )
 
 
 def _next_wake(check: HealthCheck, health: Health) -> Wake | None:

@@ -2,8 +2,8 @@
 
 The usual range is the middle three fifths of earlier runs at that time of day and kind of day.
 A count is suspect after three runs in a row under a third of the range's low end, or six that
-average under five eighths of it. A duration or cost is suspect after three runs over 1.75 times the high
-end, or six that average over 1.5 times, beyond what a busy day explains.
+average under five eighths of it. A duration or cost is suspect after three runs over 1.75 times
+the high end, or six that average over 1.5 times, beyond what a busy day explains.
 """
 
 import re
@@ -25,6 +25,7 @@ _NORMAL_WITHIN = 1.25
 _ONE_RUN_COUNTS_UP_TO = 2.5  # This many times the limit, so that no single run decides an average.
 _ENOUGH_ALIKE = 3
 _SAMPLES_KEPT, _KEPT_FOR_AN_HOUR = 120, 8
+_SUSPECT_KEPT = 12
 _NOISE = {DURATION: 2.0, COST: 0.002}  # Smaller differences than these mean nothing.
 _SATURDAY = 5
 # Fewer of these is good news.
@@ -74,10 +75,13 @@ class Series(Value):
         if point is None:  # It can show no fault, and no recovery.
             return self if self.is_suspect else self._learning(sample)
         if self.is_suspect and point.beyond <= _NORMAL_WITHIN:
-            return self.but(recent=(point,), is_suspect=False)
+            # What ended by itself, at hours that had never been seen, was its first quiet night.
+            hours = {each.hour for each in self.samples}
+            first = [each.sample for each in self.recent if each.sample.hour not in hours]
+            return Series(samples=(*self.samples, *first), recent=(point,))
         recent = (*self.recent, point)
         if self.is_suspect:
-            return self.but(recent=recent[-_MANY:])
+            return self.but(recent=recent[-_SUSPECT_KEPT:])
         learned = self._learning(recent[0].sample) if len(recent) > _MANY else self
         for runs, limit in (_JUMP if name in _NOISE else _FALL).items():
             if len(recent) >= runs and _are_beyond(recent[-runs:], limit):
@@ -115,7 +119,8 @@ class Series(Value):
             return None
         hour = [each for each in kind if (each.hour - sample.hour) % 24 in (23, 0, 1)]
         exact = [each for each in hour if each.hour == sample.hour]
-        groups = [exact] if len(exact) >= _ENOUGH_ALIKE else [exact or hour, kind]
+        on_any_day = [each for each in self.samples if each.hour == sample.hour]
+        groups = [exact] if len(exact) >= _ENOUGH_ALIKE else [exact or hour, on_any_day, kind]
         groups += [day] if is_weekend and len(exact) < 2 * _ENOUGH_ALIKE else []
         ranges = [_middle([each.value for each in group]) for group in groups if group]
         return min(low for low, _ in ranges), max(high for _, high in ranges)
