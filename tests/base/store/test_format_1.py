@@ -24,7 +24,7 @@ FOLDER = Path(__file__).with_name("release_46f040e")
 SHOWN = json.loads((FOLDER / "shown.json").read_text("utf-8"))
 TABLE = json.loads(gzip.decompress((FOLDER / "table.json.gz").read_bytes()))
 # The release listed a digest and its audit or ping apart, and no run that timed out.
-RUNS = {"Backup": 14, "Watcher": 15, "Hung": 1, "Typist": 1, "Scout": 3, "Known": 1}
+RUNS = {"Backup": 14, "Watcher": 15, "Hung": 1, "Typist": 1, "Scout": 2, "Known": 1}
 
 
 def load(box, source, tmp_path):

@@ -313,6 +313,7 @@ def test_the_report_compares_two_periods_and_is_written_weekly(box, job):
 @pytest.mark.parametrize("case", ["mail", "slow", "no tasks"])
 def test_the_quiet_failures_are_told_within_three_days_through_a_real_mcp_client(box, job, case):
     hours = (7, 17) if case == "mail" else (8,)
+    box.at("2027-01-13 18:00")
     job.apply(f'schedule = "0 {",".join(map(str, hours))} * * *"')
     headers, chance = {"Authorization": f"Bearer {box.key_for(NAME)}"}, random.Random(1)
 

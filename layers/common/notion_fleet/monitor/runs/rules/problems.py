@@ -128,6 +128,11 @@ class Problem:
         return self.incidents[0].problem_id
 
     @property
+    def ids(self) -> list[str]:
+        """Its id, and those that it takes on if its earlier incidents are closed first."""
+        return [each.problem_id for each in self.incidents]
+
+    @property
     def last(self) -> Incident:
         return self.incidents[-1]
 

@@ -67,7 +67,8 @@ def _acknowledge(invocation: Invocation, agent: Agent, hours: float) -> Reply:
     health = assess(log.tracker, log.summary, now)
     problems, until = health.problem_ids, now + timedelta(hours=hours)
     if problems:
-        said = Acknowledgement(until=until, problem_ids=problems)
+        ids = {*problems, *(id_ for each in health.problems for id_ in each.ids)}
+        said = Acknowledgement(until=until, problem_ids=tuple(sorted(ids)))
         log.summary = log.summary.but(acknowledgement=said)
         log.commit()
     else:
