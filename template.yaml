@@ -344,7 +344,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [DELIVERY#*, OUTBOX, PAGE#*, RATE, RESENT, SCHEMAS, TRIPS#*]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [DELIVERY#*, KEPT-PAGES, OUTBOX, PAGE#*, RATE, RESENT, SCHEMAS, TRIPS#*]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -402,7 +402,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, AUDITS, CHANGES#*, DELIVERY#*, MISSED#*, OUTBOX, PAGE#*, RATE, RESENT, REVIEW-INDEX, REVIEWS, RUN-IDS#*, RUNS#*, SCHEMAS, SNAPSHOT#docs, SUMMARIES, URGENT, WAKES]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, AUDITS, CHANGES#*, DELIVERY#*, KEPT-PAGES, MISSED#*, OUTBOX, PAGE#*, RATE, RESENT, REVIEW-INDEX, REVIEWS, RUN-IDS#*, RUNS#*, SCHEMAS, SNAPSHOT#docs, SUMMARIES, URGENT, WAKES]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -442,7 +442,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, AUDITS, CHANGES#*, DELIVERY#*, GITHUB-LIMIT, HANDOFFS, HOPS#*, MISSED#*, OUTBOX, PAGE#*, RATE, RESENT, REVIEW-INDEX, REVIEWS, RUN-IDS#*, RUNS#*, SCHEMAS, SUMMARIES, URGENT, WAKES]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, AUDITS, CHANGES#*, DELIVERY#*, GITHUB-LIMIT, HANDOFFS, HOPS#*, KEPT-PAGES, MISSED#*, OUTBOX, PAGE#*, RATE, RESENT, REVIEW-INDEX, REVIEWS, RUN-IDS#*, RUNS#*, SCHEMAS, SUMMARIES, URGENT, WAKES]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -483,7 +483,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, AUDITS, CHANGES#*, DELIVERY#*, MISSED#*, OUTBOX, PAGE#*, RATE, RESENT, REVIEW-INDEX, REVIEWS, RUN-IDS#*, RUNS#*, SCHEMAS, SUMMARIES, URGENT, WAKES]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, AUDITS, CHANGES#*, DELIVERY#*, KEPT-PAGES, MISSED#*, OUTBOX, PAGE#*, RATE, RESENT, REVIEW-INDEX, REVIEWS, RUN-IDS#*, RUNS#*, SCHEMAS, SUMMARIES, URGENT, WAKES]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -523,7 +523,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, AUDITS, CHANGES#*, DELIVERY#*, MISSED#*, OUTBOX, PAGE#*, RATE, RESENT, REVIEW-INDEX, REVIEWS, RUN-IDS#*, RUNS#*, SCHEMAS, SUMMARIES, URGENT, WAKES]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, AUDITS, CHANGES#*, DELIVERY#*, KEPT-PAGES, MISSED#*, OUTBOX, PAGE#*, RATE, RESENT, REVIEW-INDEX, REVIEWS, RUN-IDS#*, RUNS#*, SCHEMAS, SUMMARIES, URGENT, WAKES]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -563,7 +563,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, AUDITS, CHANGES#*, DELIVERY#*, MISSED#*, OUTBOX, PAGE#*, RATE, RESENT, REVIEW-INDEX, REVIEWS, RUN-IDS#*, RUNS#*, SCHEMAS, SNAPSHOT#hours, SUMMARIES, URGENT, WAKES]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, AUDITS, CHANGES#*, DELIVERY#*, KEPT-PAGES, MISSED#*, OUTBOX, PAGE#*, RATE, RESENT, REVIEW-INDEX, REVIEWS, RUN-IDS#*, RUNS#*, SCHEMAS, SNAPSHOT#hours, SUMMARIES, URGENT, WAKES]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -643,7 +643,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, ALERTS#*, ANSWERS#*, BASELINES, CHANGES#*, CHANNEL-FAILURES, COPIES, DELIVERY#*, MIGRATION, MISSED#*, NOTION-AGENTS, OUTBOX, PAGE#*, RATE, REACH, REGISTRY, REPLIES-DUE, RESENT, RESOLVED-REVIEWS, REVIEW-INDEX, REVIEW-ROW#*, REVIEW-ROWS, REVIEW-SWEEP, REVIEWS, RUN-IDS#*, RUNS#*, SCHEMAS, SPENDING, SUMMARIES, TOLD, TOLD-OF-FLEET, TOTALS#*, URGENT, WAKES, WATCH]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, ALERTS#*, ANSWERS#*, BASELINES, CHANGES#*, CHANNEL-FAILURES, COPIES, DELIVERY#*, KEPT-PAGES, MIGRATION, MISSED#*, NOTION-AGENTS, OUTBOX, PAGE#*, RATE, REACH, REGISTRY, REPLIES-DUE, RESENT, RESOLVED-REVIEWS, REVIEW-INDEX, REVIEW-ROW#*, REVIEW-ROWS, REVIEW-SWEEP, REVIEWS, RUN-IDS#*, RUNS#*, SCHEMAS, SPENDING, SUMMARIES, TOLD, TOLD-OF-FLEET, TOTALS#*, URGENT, WAKES, WATCH]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -751,11 +751,11 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:Query]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [BOOKMARKS, BRIEFING, DELIVERY#*, MISSED#*, OUTBOX, PAGE#*, REPLIES-DUE, RESENT, REVIEW-INDEX, REVIEWS, RUNS#*, WATCH]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [BOOKMARKS, BRIEFING, DELIVERY#*, MISSED#*, OUTBOX, PAGE#*, REPLIES-DUE, RESENT, REVIEW-INDEX, REVIEWS, RUNS#*, SPENDING, WATCH]}}
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, BRIEFING, CHANGES#*, DELIVERY#*, MISSED#*, OUTBOX, PAGE#*, RATE, RESENT, REVIEW-INDEX, REVIEWS, RUN-IDS#*, RUNS#*, SCHEMAS, SUMMARIES, URGENT, WAKES]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, BRIEFING, CHANGES#*, DELIVERY#*, KEPT-PAGES, MISSED#*, OUTBOX, PAGE#*, RATE, RESENT, REVIEW-INDEX, REVIEWS, RUN-IDS#*, RUNS#*, SCHEMAS, SUMMARIES, URGENT, WAKES]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -793,7 +793,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, ALERTS#*, CHANNEL-FAILURES, DELIVERY#*, HANDOFFS, HOPS#*, OUTBOX, PAGE#*, RATE, REACH, RESENT, REVIEWS, SCHEMAS, URGENT]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, ALERTS#*, CHANNEL-FAILURES, DELIVERY#*, HANDOFFS, HOPS#*, KEPT-PAGES, OUTBOX, PAGE#*, RATE, REACH, RESENT, REVIEWS, SCHEMAS, URGENT]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -823,15 +823,15 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:GetItem, dynamodb:BatchGetItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, ANSWERS#*, BASELINES, BRIEFING, CHANNEL-FAILURES, CHANNELS, DELIVERY#*, FLEET, HANDOFFS, KEYS, MIGRATION, OUTBOX, PAGE#*, RATE, REACH, REPLIES-DUE, REVIEW-INDEX, REVIEWS, RUN-IDS#*, RUNS#*, SCHEMAS, SESSIONS, SIGN-IN-LINKS, SUMMARIES, TOTALS#*, URGENT, WATCH]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, ANSWERS#*, BASELINES, BRIEFING, CHANNEL-FAILURES, CHANNELS, DELIVERY#*, FLEET, HANDOFFS, KEPT-PAGES, KEYS, MIGRATION, OUTBOX, PAGE#*, RATE, REACH, REPLIES-DUE, REVIEW-INDEX, REVIEWS, RUN-IDS#*, RUNS#*, SCHEMAS, SESSIONS, SIGN-IN-LINKS, SUMMARIES, TOTALS#*, URGENT, WATCH]}}
             - Effect: Allow
               Action: [dynamodb:Query]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS#*, ANSWERS#*, CHANGES#*, CHANNEL-FAILURES, CHANNELS, DELIVERY#*, HANDOFFS, KEYS, MISSED#*, OUTBOX, PAGE#*, PING-KEYS, REPLIES-DUE, RESOLVED-REVIEWS, REVIEW-INDEX, REVIEWS, ROUTING, RUNS#*, UNFINISHED, URGENT]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS#*, ANSWERS#*, CHANGES#*, CHANNEL-FAILURES, CHANNELS, DELIVERY#*, HANDOFFS, KEPT-PAGES, KEYS, MISSED#*, OUTBOX, PAGE#*, PING-KEYS, REPLIES-DUE, RESOLVED-REVIEWS, REVIEW-INDEX, REVIEWS, ROUTING, RUNS#*, UNFINISHED, URGENT]}}
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS#*, ANSWERS#*, CHANGES#*, CHANNELS, DELIVERY#*, FLEET, KEYS, MISSED#*, OUTBOX, PAGE#*, PING-KEYS, RATE, REACH, REPLIED#*, RESENT, RESOLVED-REVIEWS, REVIEW-INDEX, REVIEWS, RUN-IDS#*, RUNS#*, SCHEMAS, SESSIONS, SIGN-IN-LINKS, SUMMARIES, URGENT, WAKES]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS#*, ANSWERS#*, CHANGES#*, CHANNELS, DELIVERY#*, FLEET, KEPT-PAGES, KEYS, MISSED#*, OUTBOX, PAGE#*, PING-KEYS, RATE, REACH, REPLIED#*, RESENT, RESOLVED-REVIEWS, REVIEW-INDEX, REVIEWS, RUN-IDS#*, RUNS#*, SCHEMAS, SESSIONS, SIGN-IN-LINKS, SUMMARIES, URGENT, WAKES]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -878,7 +878,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [DELIVERY#*, OUTBOX, PAGE#*, RATE, RESENT, SCHEMAS]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [DELIVERY#*, KEPT-PAGES, OUTBOX, PAGE#*, RATE, RESENT, SCHEMAS]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -961,7 +961,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [DELIVERY#*, OUTBOX, PAGE#*, RATE, RECEIPT#*, RESENT, SCHEMAS]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [DELIVERY#*, KEPT-PAGES, OUTBOX, PAGE#*, RATE, RECEIPT#*, RESENT, SCHEMAS]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -1186,11 +1186,11 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:Query]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, ALERTS#*, ANSWERS#*, BOOKMARKS, BRIEFING, CHANGES#*, CHANNEL-FAILURES, CHANNELS, DELIVERY#*, GITHUB#*, HANDOFFS, MISSED#*, OUTBOX, PAGE#*, REPLIES, REPLIES-DUE, RESENT, RESOLVED-REVIEWS, REVIEW-INDEX, REVIEWS, ROUTING, RUNS#*, UNFINISHED, WATCH]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, ALERTS#*, ANSWERS#*, BOOKMARKS, BRIEFING, CHANGES#*, CHANNEL-FAILURES, CHANNELS, DELIVERY#*, GITHUB#*, HANDOFFS, MISSED#*, OUTBOX, PAGE#*, REPLIES, REPLIES-DUE, RESENT, RESOLVED-REVIEWS, REVIEW-INDEX, REVIEWS, ROUTING, RUNS#*, SPENDING, UNFINISHED, WATCH]}}
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, ALERTS#*, ANSWERS#*, AUDITS, BOOKMARKS, BRIEFING, CHANGES#*, CHANNEL-FAILURES, CLAIM#*, COPIES, DELIVERY#*, GITHUB#*, GITHUB-LIMIT, HANDOFFS, HOPS#*, LABEL-SECRET, MISSED#*, OUTBOX, PAGE#*, PROBE#*, RATE, REACH, RECEIPT#*, REPLIED#*, REPLIES, REPLIES-DUE, RESENT, RESOLVED-REVIEWS, REVIEW-INDEX, REVIEWS, ROUTED, ROUTING, RUN-IDS#*, RUNS#*, SCHEMAS, SNAPSHOT#*, SUMMARIES, TRIPS#*, UNFINISHED, URGENT, WAKES]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, ALERTS#*, ANSWERS#*, AUDITS, BOOKMARKS, BRIEFING, CHANGES#*, CHANNEL-FAILURES, CLAIM#*, COPIES, DELIVERY#*, GITHUB#*, GITHUB-LIMIT, HANDOFFS, HOPS#*, KEPT-PAGES, LABEL-SECRET, MISSED#*, OUTBOX, PAGE#*, PROBE#*, RATE, REACH, RECEIPT#*, REPLIED#*, REPLIES, REPLIES-DUE, RESENT, RESOLVED-REVIEWS, REVIEW-INDEX, REVIEWS, ROUTED, ROUTING, RUN-IDS#*, RUNS#*, SCHEMAS, SNAPSHOT#*, SUMMARIES, TRIPS#*, UNFINISHED, URGENT, WAKES]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -1319,7 +1319,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [DELIVERY#*, OUTBOX, PAGE#*, RATE, RESENT, SCHEMAS, SNAPSHOT#*]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [DELIVERY#*, KEPT-PAGES, OUTBOX, PAGE#*, RATE, RESENT, SCHEMAS, SNAPSHOT#*]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -1437,7 +1437,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [DELIVERY#*, OUTBOX, PAGE#*, RATE, RESENT, SCHEMAS]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [DELIVERY#*, KEPT-PAGES, OUTBOX, PAGE#*, RATE, RESENT, SCHEMAS]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -1527,7 +1527,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [CHANGES#*, COPIES, DELIVERY#*, LABEL-SECRET, MISSED#*, OUTBOX, PAGE#*, RATE, REPLIES-DUE, RESENT, ROUTED, ROUTING, RUN-IDS#*, RUNS#*, SCHEMAS, SUMMARIES, WAKES]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [CHANGES#*, COPIES, DELIVERY#*, KEPT-PAGES, LABEL-SECRET, MISSED#*, OUTBOX, PAGE#*, RATE, REPLIES-DUE, RESENT, ROUTED, ROUTING, RUN-IDS#*, RUNS#*, SCHEMAS, SUMMARIES, WAKES]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -1566,7 +1566,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, AUDITS, CHANGES#*, DELIVERY#*, MISSED#*, OUTBOX, PAGE#*, RATE, RESENT, REVIEW-INDEX, REVIEWS, RUN-IDS#*, RUNS#*, SCHEMAS, SNAPSHOT#docs, SNAPSHOT#hours, SUMMARIES, URGENT, WAKES]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, AUDITS, CHANGES#*, DELIVERY#*, KEPT-PAGES, MISSED#*, OUTBOX, PAGE#*, RATE, RESENT, REVIEW-INDEX, REVIEWS, RUN-IDS#*, RUNS#*, SCHEMAS, SNAPSHOT#docs, SNAPSHOT#hours, SUMMARIES, URGENT, WAKES]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -1674,7 +1674,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, AUDITS, CHANGES#*, DELIVERY#*, GITHUB#*, GITHUB-LIMIT, HANDOFFS, HOPS#*, MISSED#*, OUTBOX, PAGE#*, RATE, RESENT, REVIEW-INDEX, REVIEWS, RUN-IDS#*, RUNS#*, SCHEMAS, SUMMARIES, UNFINISHED, URGENT, WAKES]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, AUDITS, CHANGES#*, DELIVERY#*, GITHUB#*, GITHUB-LIMIT, HANDOFFS, HOPS#*, KEPT-PAGES, MISSED#*, OUTBOX, PAGE#*, RATE, RESENT, REVIEW-INDEX, REVIEWS, RUN-IDS#*, RUNS#*, SCHEMAS, SUMMARIES, UNFINISHED, URGENT, WAKES]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -1715,7 +1715,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [DELIVERY#*, OUTBOX, PAGE#*, RATE, RESENT, SCHEMAS]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [DELIVERY#*, KEPT-PAGES, OUTBOX, PAGE#*, RATE, RESENT, SCHEMAS]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -1779,7 +1779,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, ALERTS#*, CHANGES#*, CHANNEL-FAILURES, DELIVERY#*, MISSED#*, OUTBOX, PAGE#*, RATE, REACH, RESENT, REVIEW-INDEX, REVIEWS, RUN-IDS#*, RUNS#*, SCHEMAS, SUMMARIES, URGENT, WAKES]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, ALERTS#*, CHANGES#*, CHANNEL-FAILURES, DELIVERY#*, KEPT-PAGES, MISSED#*, OUTBOX, PAGE#*, RATE, REACH, RESENT, REVIEW-INDEX, REVIEWS, RUN-IDS#*, RUNS#*, SCHEMAS, SUMMARIES, URGENT, WAKES]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -1822,7 +1822,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, AUDITS, CHANGES#*, DELIVERY#*, MISSED#*, OUTBOX, PAGE#*, RATE, RESENT, REVIEW-INDEX, REVIEWS, RUN-IDS#*, RUNS#*, SCHEMAS, SUMMARIES, URGENT, WAKES]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, AUDITS, CHANGES#*, DELIVERY#*, KEPT-PAGES, MISSED#*, OUTBOX, PAGE#*, RATE, RESENT, REVIEW-INDEX, REVIEWS, RUN-IDS#*, RUNS#*, SCHEMAS, SUMMARIES, URGENT, WAKES]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]

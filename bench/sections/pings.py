@@ -52,7 +52,7 @@ def measure() -> Iterator[str]:
                     "Server": name,
                     "Pings a second": f"{rate:,.0f}",
                     "Bare handler's, to it (≤ 2)": at_most(2, rates[0] / rate),
-                    "Peak memory (< 120 MB)": at_most(120, _peak_megabytes(pid), "{:.0f} MB"),
+                    "Peak memory (< 120 MB)": at_most(120, peak_megabytes(pid), "{:.0f} MB"),
                 }
                 for (name, (pid, *_)), rate in zip(targets.items(), rates, strict=True)
             ]
@@ -93,5 +93,5 @@ def _rate(port: int, paths: Sequence[str]) -> float:
         return sum(pool.map(client, range(_CLIENTS))) / _SECONDS
 
 
-def _peak_megabytes(pid: int) -> float:
+def peak_megabytes(pid: int) -> float:
     return int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024

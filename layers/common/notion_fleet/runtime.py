@@ -192,9 +192,8 @@ class Invocation:
 
     @property
     def databases_in_use(self) -> list[DigestDatabase]:
-        """The digest databases that are set, or must be. A fleet that only pings has none."""
-        needed = {agent.database for agent in self.fleet.agents if agent.expects_digests}
-        return [n for n in self.fleet.digest_databases if n in needed or self.notion.has(n)]
+        """The digest databases that are set. A fleet without Notion has none."""
+        return [name for name in self.fleet.digest_databases if self.notion.has(name)]
 
     @property
     def uses_notion(self) -> bool:

@@ -6,6 +6,7 @@ that asks for it, so no cold start pays for another's.
     workers/         a module a worker, named as its @worker function
     settings         its Settings classes, for fleet.toml
     briefing_lines   lines(invocation), for the top of the morning briefing
+    briefing_news    news(invocation, since), of what has happened since the last briefing
     health_step      STEPS, each with the phase of the health check in which it runs
     escalation_check warnings(invocation, source, targets), about a digest's escalations
     run_start        Fields, which start-agent-run's reply gains, and fields(invocation, agent)

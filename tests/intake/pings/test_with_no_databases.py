@@ -46,24 +46,3 @@ def test_doctor_and_retention_ask_it_for_no_database(box):
     levels = {r.level for layout in LAYOUTS.values() for r in check_database(invocation, layout)}
 
     assert (levels, box.ok("archive-old-digests")["finished"]) == ({"ok"}, True)
-
-
-def test_a_digest_that_has_nowhere_to_go_is_still_an_alert(box):
-    box.apply(JOB)
-    assert box.post("write-agent-digest", {"agent_name": "Backup", "status_value": "ok"})["queued"]
-
-    box.recover(ticks=1)
-
-    assert "Docs database is not set" in box.alerts[0]["message"]
-
-
-@pytest.mark.parametrize(
-    "line",
-    ['digest_types = ["Copies"]', ('worker = "audit-docs"')],
-)
-def test_an_entry_that_speaks_of_digests_needs_its_database(box, line):
-    box.apply(JOB + line)
-
-    box.tick()
-
-    assert subjects(box) == ["Notion cannot be read"]

@@ -10,6 +10,7 @@ import pytest
 from notion_fleet.intake.traces import rules
 from notion_fleet.intake.traces.records import StoredTrace
 from notion_fleet.monitor.runs.records import StoredRun
+from tests.support.dashboard import signed_in
 from tests.support.traces import JSON, PROTOBUF, chat, span, tool
 
 REMOTE = {"parent": 999, "flags": 0x300}
@@ -266,3 +267,14 @@ def test_claude_code_has_its_own_names(scout, is_good, outcome):
     )
 
     assert list(map(facts, scout.runs)) == [(outcome, 5, 0.20253)]
+
+
+def test_the_dashboard_shows_the_cost_by_model_and_the_traces_id(scout, box):
+    scout.send(*a_trace(scout, 0xABC), chat(9, scout.ago(20), "<b>own</b>", trace=0xABC))
+    signed_in(box)
+
+    page = box.http.get("/dashboard/agent?name=Scout").text
+
+    assert f"<code>{0xABC:032x}</code>" in page
+    assert "<bdi>gpt-4o</bdi> $0.35" in page
+    assert "&lt;b&gt;own&lt;/b&gt;</bdi> unpriced" in page

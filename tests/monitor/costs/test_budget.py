@@ -76,7 +76,11 @@ class TestOverBudget:
     def test_the_operators_decision_makes_the_fleet_healthy(self, box, action):
         signed_in(box)
 
-        page = press(box.http, action, agent="Scout", hours=48).text
+        if action == "pause":  # A paused agent has no such button.
+            box.ok("pause-agent", agent_name="Scout")
+        else:
+            press(box.http, action, agent="Scout", hours=48)
+        page = box.http.get("/dashboard").text
         box.tick("2027-01-14 12:00")
 
         assert "The fleet is healthy" in page
@@ -213,4 +217,7 @@ def test_a_problem_that_ends_the_acknowledgement_of_a_budgets_pause_is_told(box)
     box.ok("write-agent-digest", agent_name="Scout", status_value="failed", usage={"dollars": 1})
     box.recover()
 
-    assert (box.ok("get-fleet-status")["healthy"], subjects(box)[1:]) == (False, ["failed"])
+    assert (box.ok("get-fleet-status")["healthy"], sorted(subjects(box)[1:])) == (
+        False,
+        ["failed", "runs on through its budget's pause"],
+    )

@@ -126,4 +126,4 @@ def test_the_dashboard_shows_costs(box, run):
 
     assert "<b>$1.50</b> of $20.00" in first
     assert "2 runs, 1 unpriced" in first
-    assert re.findall(r'class="time">(\$[\d.]+|unpriced)', own) == ["unpriced", "$1.50"]
+    assert re.findall(r"<span>(\$[\d.]+|unpriced)</span>", own) == ["unpriced", "$1.50"]

@@ -79,7 +79,8 @@ class Shortcut:
     """A link under the first page's headline, in place of a panel."""
 
     text: str
-    url: str
+    url: str | None
+    delivery_id: str | None = None  # With no url, the dashboard shows this delivery's page.
 
 
 @dataclass(frozen=True)

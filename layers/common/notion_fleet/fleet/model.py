@@ -268,9 +268,8 @@ class Fleet(Section):
         return at < resumes_at if resumes_at else agent.suspended is True
 
     def uses_notion(self, variables: Mapping[str, str]) -> bool:
-        """Whether a database is set, here or in a variable, or must be."""
-        is_set = self.databases or any(variables.get(each.variable) for each in LAYOUTS.values())
-        return bool(is_set) or any(agent.expects_digests for agent in self.agents)
+        """Whether a database is set, here or in a variable."""
+        return bool(self.databases) or any(variables.get(db.variable) for db in LAYOUTS.values())
 
     @property
     def digest_databases(self) -> list[DigestDatabase]:

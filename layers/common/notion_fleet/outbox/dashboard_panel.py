@@ -1,4 +1,7 @@
+from itertools import islice
+
 from notion_fleet.contract.panel import Done, Panel, PanelContent, PanelRequest, Press
+from notion_fleet.outbox.records import KeptPage
 from notion_fleet.outbox.workers import list_deliveries, resolve_delivery
 
 _OUTCOMES = {
@@ -28,4 +31,20 @@ def _retry(press: Press) -> Done:
     return Done(f"{_OUTCOMES[reply.state]} {reply.cause or ''}".strip())
 
 
-PANELS = [Panel("deliveries", "Waiting deliveries", _gather, {"retry-delivery": _retry})]
+def _kept_pages(request: PanelRequest) -> PanelContent | None:
+    """An agent's own page links to them from its runs."""
+    if request.agent_name:
+        return None
+    invocation, limit = request.invocation, request.limit
+    newest = invocation.store.query(KeptPage.all(), newest_first=True, page_size=limit + 1)
+    pages = [
+        (page, page.agent_id and invocation.fleet.name_of(page.agent_id))
+        for page in islice(newest, limit + 1)
+    ]
+    return PanelContent({"pages": pages[:limit], "has_more": len(pages) > limit}) if pages else None
+
+
+PANELS = [
+    Panel("deliveries", "Waiting deliveries", _gather, {"retry-delivery": _retry}),
+    Panel("pages", "Latest pages", _kept_pages, template="kept_pages.html"),
+]

@@ -11,6 +11,7 @@ from functools import partial
 
 from notion_fleet.notion.errors import NotionError, OutOfTime
 from notion_fleet.outbox.delivery import ahead_of, resume
+from notion_fleet.outbox.keeping import does_without
 from notion_fleet.outbox.late_pages import trash_late_copies
 from notion_fleet.outbox.records import DeliveryProgress
 from notion_fleet.runtime import Invocation
@@ -26,6 +27,7 @@ _MOST_SENDERS, _DELIVERIES_A_SENDER = 4, 20
 def run(invocation: Invocation) -> None:
     invocation, clock = invocation.in_background(), invocation.clock
     due = [p for p in invocation.store.query(DeliveryProgress.all()) if p.is_due(clock.now())]
+    due = [each for each in due if not does_without(invocation, each.database)]
     queues = _queues(due)
     senders = min(_MOST_SENDERS, len(queues), 1 + len(due) // _DELIVERIES_A_SENDER)
     if senders > 1:

@@ -1,27 +1,28 @@
 """Save first, then deliver: the way that every page and every audit's change reaches Notion.
 
 A worker commits a Delivery's records together with its own, then calls `attempt`. Whatever
-happens from there on, the delivery stays in the table until Notion has it.
+happens from there on, the delivery stays in the table until Notion has it. A page that has
+no database to go to is kept instead, and so is done as soon as it is committed.
 """
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import timedelta
 from itertools import count
 
 from notion_fleet.base.clock import backoff
 from notion_fleet.base.observability import failure_details
-from notion_fleet.base.settings import Limits
 from notion_fleet.base.store.record import Record
 from notion_fleet.base.store.table import Conflict, Store, StoreUnavailable
 from notion_fleet.fleet.model import Agent
 from notion_fleet.notion.content import PageRef, opening
 from notion_fleet.notion.errors import NotionError, NotionRefused, NotionUnavailable
 from notion_fleet.outbox.edit_writer import write_edits
+from notion_fleet.outbox.keeping import does_without
 from notion_fleet.outbox.lease import Lease
 from notion_fleet.outbox.page_writer import PageWriter
-from notion_fleet.outbox.records import DeliveryProgress, DeliveryRecord
+from notion_fleet.outbox.records import DeliveryProgress, DeliveryRecord, KeptPage
 from notion_fleet.outbox.rules import Edits, NewPage, NotionWrite, Receipt
 from notion_fleet.runtime import Invocation
 
@@ -54,6 +55,8 @@ class Outcome:
 class Delivery:
     record: DeliveryRecord
     lease: Lease
+    write: NotionWrite
+    kept: KeptPage | None = None
 
     @classmethod
     def new(
@@ -77,18 +80,22 @@ class Delivery:
         record = DeliveryRecord(
             id=progress.id, accepted_at=progress.accepted_at, write=write, revision=revision
         )
-        return cls(record, Lease.begin(invocation, progress))
+        kept = None
+        if isinstance(write, NewPage) and does_without(invocation, write.database):
+            kept = KeptPage.of(record, write, progress.agent_id)
+            record.write, record.receipt, record.closed_at = None, Receipt(page_since=now), now
+        return cls(record, Lease.begin(invocation, progress), write, kept)
 
     @property
     def records(self) -> tuple[Record, ...]:
-        return self.record, self.lease.progress
+        return self.record, self.kept or self.lease.progress
 
     def commit_after(
         self, earlier_id: str | None, *others: Record, commit: Callable[..., None] | None = None
     ) -> None:
         """Saves the delivery so that it is written after the earlier one, if that still waits."""
         commit = commit or self.lease.invocation.store.commit
-        if earlier_id:
+        if earlier_id and not self.kept:
             with suppress(Conflict):
                 return commit(*self.records, *others, absent=[DeliveryProgress.at(earlier_id)])
         self.lease.progress.follows = earlier_id
@@ -96,6 +103,8 @@ class Delivery:
 
     def attempt(self) -> Outcome:
         """Never raises: the write is saved, so the worst that can happen is that it waits."""
+        if self.kept:
+            return Outcome(self.record.receipt)
         invocation = self.lease.invocation
         try:
             outcome = self._write_and_record()
@@ -107,9 +116,8 @@ class Delivery:
         return outcome
 
     def _write_and_record(self) -> Outcome:
-        assert self.record.write
         try:
-            receipt = _write(self.lease, self.record.write)
+            receipt = _write(self.lease, self.write)
         except NotionError as error:
             self._postpone(error)
             return Outcome(cause=str(error), error=error)
@@ -165,7 +173,8 @@ def deliver(invocation: Invocation, accepted: Delivery | DeliveryRecord) -> Outc
     """Delivers a new write, or follows one that was accepted before."""
     if isinstance(accepted, Delivery):
         with suppress(StoreUnavailable):
-            _deliver_those_ahead(invocation, accepted.lease.progress)
+            if not accepted.kept:
+                _deliver_those_ahead(invocation, accepted.lease.progress)
         outcome = accepted.attempt()
     else:
         outcome = follow(invocation, accepted)
@@ -208,7 +217,7 @@ def resume(
     except Exception as error:
         _record_fault(lease, error)
         return None
-    return Delivery(record, lease) if record and record.write else None
+    return Delivery(record, lease, record.write) if record and record.write else None
 
 
 def ahead_of(store: Store, progress: DeliveryProgress) -> DeliveryProgress | None:
@@ -235,9 +244,11 @@ def pages_of(store: Store, delivery_ids: Iterable[str | None]) -> dict[str | Non
     return {record.id: record.page for record in records if record.page}
 
 
-def is_stuck(progress: DeliveryProgress, limits: Limits, now: datetime) -> bool:
-    limit = timedelta(minutes=limits.stuck_delivery_minutes)
-    return progress.needs_person or now - progress.accepted_at >= limit
+def is_stuck(invocation: Invocation, progress: DeliveryProgress) -> bool:
+    """One that waits for a database that the fleet does without is in nobody's way."""
+    limit = timedelta(minutes=invocation.fleet.limits.stuck_delivery_minutes)
+    is_overdue = progress.needs_person or invocation.now - progress.accepted_at >= limit
+    return is_overdue and not does_without(invocation, progress.database)
 
 
 def _deliver_those_ahead(invocation: Invocation, own: DeliveryProgress) -> None:

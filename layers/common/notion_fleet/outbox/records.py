@@ -1,15 +1,16 @@
 """Writes on their way to Notion, and the pages that we know."""
 
 from datetime import datetime, timedelta
+from typing import Self
 
 from pydantic import Field
 
 from notion_fleet.base.store.record import Record
 from notion_fleet.base.times import HISTORY
-from notion_fleet.notion.content import PageRef
+from notion_fleet.notion.content import Block, PageRef
 from notion_fleet.notion.layouts import DatabaseName
 from notion_fleet.notion.rows import Row
-from notion_fleet.outbox.rules import NotionWrite, Receipt
+from notion_fleet.outbox.rules import NewPage, NotionWrite, Receipt
 
 
 class DeliveryRecord(Record):
@@ -110,3 +111,28 @@ class KnownPage(Record):
     @property
     def expires_at(self) -> datetime:
         return self.noted_at + HISTORY
+
+
+class KeptPage(Record):
+    """A page for which the fleet had no database. Its delivery has a receipt with no page."""
+
+    pk, sk, format = "KEPT-PAGES", "{accepted_at}#{id}", 2
+    id: str
+    accepted_at: datetime
+    agent_id: str | None
+    title: str
+    blocks: tuple[Block, ...]
+
+    @classmethod
+    def of(cls, record: DeliveryRecord, page: NewPage, agent_id: str | None) -> Self:
+        return cls(
+            id=record.id,
+            accepted_at=record.accepted_at,
+            agent_id=agent_id,
+            title=page.title,
+            blocks=page.blocks,
+        )
+
+    @property
+    def expires_at(self) -> datetime:
+        return self.accepted_at + HISTORY

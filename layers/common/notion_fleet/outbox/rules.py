@@ -67,7 +67,7 @@ NotionWrite = NewPage | Edits
 
 
 class Receipt(Value):
-    page: PageRef | None = None  # none for Edits
+    page: PageRef | None = None  # Edits have none, nor has a page that is kept in the table.
     page_since: datetime  # when the delivery that made the page was accepted
     added: bool = False  # the page was there already
     warnings: tuple[str, ...] = ()

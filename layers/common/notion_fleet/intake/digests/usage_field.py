@@ -1,6 +1,6 @@
 """The `usage` of a digest: our own fields, or what a provider's SDK gives, or a list of either."""
 
-from typing import Any
+from typing import Any, Self, cast
 
 from pydantic import (
     Field,
@@ -34,8 +34,8 @@ class UsageInput(Input):
     @model_validator(mode="wrap")
     @classmethod
     def _in_any_form(
-        cls, sent: Any, read: ModelWrapValidatorHandler["UsageInput"], info: ValidationInfo
-    ) -> "UsageInput":
+        cls, sent: Any, read: ModelWrapValidatorHandler[Self], info: ValidationInfo
+    ) -> Self:
         warnings = info.context if isinstance(info.context, list) else []
         sent = unquoted(sent, warnings)
         if not isinstance(sent, dict | list):
@@ -62,7 +62,7 @@ class UsageInput(Input):
         if len(parts) < len(listed):
             warnings.append("A call in usage was left out: it should be a JSON object.")
         warnings[before:] = list(dict.fromkeys(warnings[before:]))[:_MOST_WARNINGS]
-        return usage
+        return cast(Self, usage)
 
     @field_validator("*", mode="wrap")
     @classmethod

@@ -10,7 +10,8 @@ from notion_fleet.runtime import Invocation
 
 def forecast_month(invocation: Invocation, month: date) -> Forecast:
     """A retired agent is in it for as long as it has runs in that month."""
-    fleet, (first, last), forecasts = invocation.fleet, month_days(month), []
+    fleet, forecasts = invocation.fleet, []
+    first, last = month_days(month, fleet)
     days = read_days(invocation, [*fleet.agents, *fleet.retired], first, last)
     for agent in (*fleet.agents, *fleet.retired):
         summary, totals = days[agent.id].summary, days[agent.id].between(first, last)

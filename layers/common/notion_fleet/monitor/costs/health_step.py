@@ -8,20 +8,23 @@ from notion_fleet.base.store.table import Conflict
 from notion_fleet.base.text import counted
 from notion_fleet.fleet.model import Agent
 from notion_fleet.monitor.channels.rules.alert import News
+from notion_fleet.monitor.costs.fleet_budget import check_fleet_budget
 from notion_fleet.monitor.costs.records import SpendingWatch
-from notion_fleet.monitor.costs.rules.budget import BudgetState, level_of
+from notion_fleet.monitor.costs.rules.budget import BudgetState, level_of, percent_of
 from notion_fleet.monitor.costs.rules.months import month_bounds, month_days
 from notion_fleet.monitor.costs.rules.runaway import ONE_EVENT_WITHIN, Sign, bursts, costly_runs
 from notion_fleet.monitor.runs.daily_totals import Days, read_days
 from notion_fleet.monitor.runs.pausing import pause, resume
 from notion_fleet.monitor.runs.rules.health import Health
 from notion_fleet.monitor.runs.rules.rates import Rates
+from notion_fleet.monitor.runs.rules.spending import measure_of
 from notion_fleet.monitor.runs.rules.summary import Pause
 from notion_fleet.monitor.runs.rules.totals import Totals
 from notion_fleet.monitor.steps import HealthCheck, Phase, Step
 
 _BUDGET = "budget"  # A pause names this as what made it.
 _USUAL_OVER = timedelta(days=14)
+_TOLD_KEPT = 10
 
 
 def run(check: HealthCheck) -> None:
@@ -29,7 +32,8 @@ def run(check: HealthCheck) -> None:
     healths = [each for each in check.seen.healths if not each.fault and _is_watched(each)]
     if not healths:
         return
-    agents, (first, last) = [each.agent for each in healths], month_days(invocation.today)
+    agents = [each.agent for each in healths]
+    first, last = month_days(invocation.today, invocation.fleet)
     found = invocation.store.get_many(SpendingWatch.at(agent.id) for agent in agents)
     days = read_days(invocation, agents, min(first, invocation.today - _USUAL_OVER), last)
     for health in healths:
@@ -51,29 +55,39 @@ def _judge(check: HealthCheck, health: Health, watch: SpendingWatch, days: Days)
     """Says whether it paused or resumed the agent."""
     invocation, agent, now = check.invocation, health.agent, check.invocation.now
     fleet, before = invocation.fleet, watch.model_dump()
-    rates, totals = Rates.of(fleet, agent), days.between(*month_days(invocation.today))
+    month, last_day = month_days(invocation.today, fleet)
+    rates, totals = Rates.of(fleet, agent), days.between(month, last_day)
     signs = [*costly_runs(fleet, rates, days.summary, now), *bursts(fleet, rates, days.totals, now)]
     news = _runaway_news(rates, watch, signs)
 
-    month, paused = invocation.today.replace(day=1), health.summary.pause_at(now)
-    was = watch.budget if watch.budget and watch.budget.month == month else BudgetState(month=month)
-    warn_at = rates.settings.warn_at_percent
-    level = level_of(rates.spent(totals), agent.monthly_budget_dollars, warn_at)
+    was, paused = BudgetState.in_month(watch.budget, month), health.summary.pause_at(now)
+    spent = rates.spent(totals)
+    level = level_of(spent, agent.monthly_budget_dollars, rates.settings.warn_at_percent)
     must_pause = level == "over" and agent.pause_over_budget
     was_resumed = health.summary.pause is not None and health.summary.pause.was_resumed
     is_waived = must_pause and (was.is_waived or (was.has_paused and was_resumed))
     pauses = must_pause and not (is_waived or paused)
-    has_paused = must_pause and (was.has_paused or pauses)
-    watch.budget = was.but(level=level, has_paused=has_paused, is_waived=is_waived)
-    if was.is_below(level) or pauses:
-        news.append(_budget_news(rates, totals, is_paused=pauses))
-    # A linked agent's price may be still to come, and hidden credits have an alert of their own.
-    is_uncounted = not agent.notion_agent_id and rates.unpriced_runs(totals)
+    stays_paused = must_pause and paused is not None and paused.by == _BUDGET
+    runs_on = stays_paused and was.has_run_on(totals.runs, spent)
+    watch.budget = was.but(
+        level=level,
+        has_paused=must_pause and (was.has_paused or pauses),
+        is_waived=is_waived,
+        runs_at_pause=(was.runs_at_pause or totals.runs) if pauses or stays_paused else None,
+        has_told_running_on=stays_paused and (was.has_told_running_on or runs_on),
+    )
+    if was.is_news(level, spent) or pauses or runs_on:
+        watch.budget = watch.budget.but(told_dollars=spent)
+        news.append(_budget_news(rates, totals, watch.budget, pauses=pauses))
+    # The price of a linked agent's run, or of one under way, may be still to come.
+    awaited = sum(measure_of(run) is None for run in days.summary.running)
+    is_uncounted = not agent.notion_agent_id and rates.unpriced_runs(totals) > awaited
     if agent.monthly_budget_dollars and is_uncounted and not was.has_told_unpriced:
         watch.budget = watch.budget.but(has_told_unpriced=True)
         news.append(_unpriced_news(agent))
 
-    records = [watch, *([check.alert(*news, is_urgent=pauses)] if news else [])]
+    watch.told = [*watch.told, *((now, each.line) for each in news)][-_TOLD_KEPT:]
+    records = [watch, *([check.alert(*news, is_urgent=pauses or runs_on)] if news else [])]
     if pauses:
         end = month_bounds(invocation.today, fleet)[1]
         asked = Pause(since=now, until=end, by=_BUDGET, reason="Over its monthly budget")
@@ -108,17 +122,23 @@ def _unpriced_news(agent: Agent) -> News:
     return News(headline=headline, line=f"💸 {headline}. {fix}", agent_id=agent.id)
 
 
-def _budget_news(rates: Rates, totals: Totals, *, is_paused: bool) -> News:
+def _budget_news(rates: Rates, totals: Totals, state: BudgetState, *, pauses: bool) -> News:
     agent = rates.agent
     spent, budget = rates.spent(totals), agent.monthly_budget_dollars
     assert budget
-    headline = f"{agent.name} is at {int(round(100 * spent / budget, 6))}% of its budget"
+    headline = f"{agent.name} is at {int(percent_of(spent, budget))}% of its budget"
     unpriced = rates.unpriced_runs(totals)
     line = f"💸 {headline}: ${spent:,.2f} of ${budget:,.2f} this month"
     line += f", besides {counted(unpriced, 'unpriced run')}." if unpriced else "."
-    if is_paused:
+    if pauses:
         line += " It is paused until the month ends, you raise the budget or you resume it."
+    elif state.has_told_running_on:
+        headline = f"{agent.name} runs on through its budget's pause"
+        line += " It is paused, and has run all the same. Stop it where it is scheduled."
     return News(headline=headline, line=line, agent_id=agent.id)
 
 
-STEPS = [Step(Phase.JUDGE, "costs", run)]
+STEPS = [
+    Step(Phase.JUDGE, "costs", run),
+    Step(Phase.ALERT, "the fleet's budget", check_fleet_budget),
+]

@@ -63,7 +63,7 @@ def overview(
 
     healths = with_blockers(fleet, [health(agent) for agent in agents])
     waiting = list(invocation.store.query(DeliveryProgress.all()))
-    stuck = [each for each in waiting if is_stuck(each, fleet.limits, now)]
+    stuck = [each for each in waiting if is_stuck(invocation, each)]
     return Overview(last_check, healths, waiting, stuck, summaries)
 
 
@@ -102,6 +102,8 @@ def own_problems(
             problems.append(f"The {LAYOUTS[name].title} database cannot be read. {error}")
     faults = seen.last_check.faults if seen.last_check else {}
     problems += dict.fromkeys(filter(None, [*faults.values(), invocation.fleet.unreadable]))
+    if seen.last_check and seen.last_check.over_budget:
+        problems.append(seen.last_check.over_budget)
     if seen.stuck:
         stuck = counted(len(seen.stuck), "delivery is", "deliveries are")
         problems.append(f"{stuck} stuck; see `notion-fleet deliveries list`.")

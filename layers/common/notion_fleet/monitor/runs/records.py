@@ -161,6 +161,7 @@ class HealthCheckState(Record):
     notion_errors: dict[DatabaseName, str] = Field(default_factory=dict)
     failing_since: dict[DatabaseName, datetime] = Field(default_factory=dict)
     gaps: tuple[Gap, ...] = ()
+    over_budget: str | None = None  # This says that the fleet has overspent, or is going to.
     judged_all_for: str | None = None  # This is a fingerprint of the fleet and the day.
     restore: Restore | None = None  # This is the latest.
     faults: dict[str, str] = Field(default_factory=dict)  # These are by subject.

@@ -50,8 +50,8 @@ def list_deliveries(request: Request, invocation: Invocation) -> Reply:
                 attempts=progress.attempts,
                 last_attempt_at=progress.last_attempt_at,
                 cause=progress.cause and f"{progress.cause} {progress.notion_said}".strip(),
-                needs_person=progress.needs_person,
-                is_stuck=is_stuck(progress, invocation.fleet.limits, invocation.now),
+                needs_person=progress.needs_person and is_stuck(invocation, progress),
+                is_stuck=is_stuck(invocation, progress),
             )
             for progress in waiting[:_LISTED]
         ],

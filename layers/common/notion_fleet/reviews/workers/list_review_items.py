@@ -25,6 +25,7 @@ class Item(Output):
     kind: ReviewKind
     description: str | None = Field(description="Null if it is personal and you are not.")
     source_url: str | None
+    delivery_id: str | None = Field(description="Of the digest that raised it.")
     raised_at: Instant
     age_days: int
     times_raised: int
@@ -63,6 +64,7 @@ def list_review_items(request: Request, invocation: Invocation) -> Reply:
                     else None
                 ),
                 source_url=urls[item.id],
+                delivery_id=item.first.delivery_id,
                 raised_at=item.first.at,
                 age_days=age_days(item, invocation.now, invocation.fleet),
                 times_raised=item.times_raised,

@@ -51,7 +51,8 @@ def check_upstream(
     digest = search.latest.main
     assert digest
     page = search.shown.get(digest.id)
-    if is_answered and page is None and (digest.page or digest.delivery_id):
+    is_in_notion = agent.database in invocation.databases_in_use
+    if is_answered and is_in_notion and page is None and (digest.page or digest.delivery_id):
         invocation.warn(
             f"Notion does not show the latest digest of {agent.name}, "
             "so the answer comes from the recorded run."

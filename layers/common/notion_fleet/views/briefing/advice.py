@@ -6,7 +6,7 @@ WORKER = "compose-morning-briefing"
 
 
 def warnings(fleet: Fleet, variables: Mapping[str, str]) -> Iterator[str]:
-    # A briefing is a page in Notion, which a fleet that only pings does without.
+    # A fleet without Notion may be of plain jobs, which raise no reviews.
     if fleet.uses_notion(variables) and not fleet.agents_with(WORKER):
         yield (
             "The fleet has no briefing agent, so nothing will surface its reviews or remind you of "

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
+from functools import partial
 
 from notion_fleet import wiring
 from notion_fleet.base.store.table import Store
@@ -69,9 +70,11 @@ def gather(invocation: Invocation, author: Agent, before: Coverage) -> tuple[Bri
     ]
     own = own_problems(invocation, seen, already_said=unread.databases) if last_check else []
     offered: list[Block] = []
-    for part in wiring.parts("briefing_lines"):
+    sources = [partial(part.lines, invocation) for part in wiring.parts("briefing_lines")]
+    sources += [partial(p.news, invocation, before.until) for p in wiring.parts("briefing_news")]
+    for lines in sources:
         try:
-            offered += part.lines(invocation)
+            offered += lines()
         except Exception as error:  # the rest of the briefing is still worth having
             gaps.append(
                 f"A part of this briefing is absent. {invocation.log_fault('Lines', error)}"

@@ -10,7 +10,14 @@ from notion_fleet.base.errors import FleetError
 from notion_fleet.contract.panel import Action, BadField, Done, OutOfDate, Press
 from notion_fleet.views.dashboard.actions import agent_entry, agent_state, channels, keys
 from notion_fleet.views.dashboard.forms import Forms, Refusal
-from notion_fleet.views.dashboard.pages import agent, agent_form, first_page, reviews, settings
+from notion_fleet.views.dashboard.pages import (
+    agent,
+    agent_form,
+    first_page,
+    kept_page,
+    reviews,
+    settings,
+)
 from notion_fleet.views.dashboard.panels import PANELS
 from notion_fleet.views.dashboard.recent_runs import RecentRuns
 from notion_fleet.views.dashboard.rendering import message, render
@@ -20,7 +27,7 @@ from notion_fleet.views.dashboard.web import HOME, Page, Visit, is_loopback
 
 _VIEWS = {
     view.path: view
-    for module in (first_page, agent, agent_form, reviews, settings)
+    for module in (first_page, agent, agent_form, kept_page, reviews, settings)
     for view in module.VIEWS
 }
 _ACTIONS: dict[str, Action] = {
@@ -54,7 +61,9 @@ class Dashboard:
             return self._draw(view, query, outcome)
         except FleetError as error:
             is_missing = isinstance(error, NotFound)
-            heading = "No such agent" if is_missing else "The fleet cannot be reached"
+            heading = (
+                error.heading if isinstance(error, NotFound) else "The fleet cannot be reached"
+            )
             said = outcome.notice if outcome else ""
             return message(visit, 404 if is_missing else 503, heading, f"{said} {error}".strip())
 

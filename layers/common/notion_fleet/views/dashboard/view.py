@@ -15,7 +15,9 @@ _LISTED_AT_MOST = {"resolved": 100}
 
 
 class NotFound(FleetError):
-    pass
+    def __init__(self, message: str, heading: str = "No such agent") -> None:
+        super().__init__(message)
+        self.heading = heading
 
 
 class Backend(Protocol):

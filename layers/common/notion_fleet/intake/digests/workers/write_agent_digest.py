@@ -131,7 +131,7 @@ class Reply(Queueable):
 
 @worker()
 def write_agent_digest(request: Request, invocation: Invocation) -> Reply:
-    """Write your run's digest to Notion. Call it once at the end of every run, also when the run
+    """Write your run's digest. Call it once at the end of every run, also when the run
     failed or found nothing.
     """
     agent = invocation.acting_as(request.agent_name)
@@ -156,11 +156,11 @@ def write_agent_digest(request: Request, invocation: Invocation) -> Reply:
     written = write_digest(invocation, digest, identity)
     _check_escalations(digest, invocation)
 
-    page, cause = written.outcome.page, written.outcome.cause
+    page, cause, queued = written.outcome.page, written.outcome.cause, written.outcome.queued
     return Reply(
-        success=page is not None,
-        queued=page is None,
-        error=None if page else f"The digest is saved and need not be sent again. {cause}",
+        success=not queued,
+        queued=queued,
+        error=f"The digest is saved and need not be sent again. {cause}" if queued else None,
         page_url=page.url if page else None,
         page_id=page.id if page else None,
         title=written.title,

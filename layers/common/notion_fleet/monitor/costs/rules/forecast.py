@@ -7,6 +7,7 @@ from statistics import mean
 from typing import Literal
 
 from notion_fleet.fleet.model import Agent
+from notion_fleet.monitor.costs.rules.budget import Level, level_of
 from notion_fleet.monitor.costs.rules.months import month_bounds
 from notion_fleet.monitor.runs.rules.rates import Rates
 from notion_fleet.monitor.runs.rules.summary import AgentRunSummary
@@ -106,14 +107,29 @@ class Forecast:
         return round(self.spent_dollars / budget, 4) if budget else None
 
     @property
+    def level(self) -> Level:
+        budget, warn_at = self.settings.monthly_budget_dollars, self.settings.warn_at_percent
+        return level_of(self.spent_dollars, budget, warn_at)
+
+    @property
+    def is_over_budget(self) -> bool:
+        """Whether the budget is spent, or the forecast exceeds it."""
+        budget = self.settings.monthly_budget_dollars
+        return bool(
+            budget and (self.level == "over" or round(self.dollars_with_margin, 2) > budget)
+        )
+
+    @property
     def budget_warning(self) -> str | None:
-        used = self.budget_used
-        if used is None or used < self.settings.warn_at_percent / 100:
+        if self.level == "under" and not self.is_over_budget:
             return None
-        return (
-            f"Credits: ${self.spent_dollars:,.2f} spent this month, {used:.0%} of "
+        spent = (
+            f"The fleet has spent ${self.spent_dollars:,.2f} this month, {self.budget_used:.0%} of "
             f"the ${self.settings.monthly_budget_dollars:,.2f} budget."
         )
+        if self.is_over_budget and self.level != "over":
+            return f"{spent} Its forecast of ${self.dollars_with_margin:,.2f} is over the budget."
+        return spent
 
 
 def forecast_agent(

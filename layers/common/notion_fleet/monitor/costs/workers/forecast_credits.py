@@ -11,6 +11,7 @@ from notion_fleet.contract.request import Input
 from notion_fleet.contract.worker import Answer, Output, worker
 from notion_fleet.monitor.costs.forecast import forecast_month
 from notion_fleet.monitor.costs.rules.forecast import AgentForecast, Basis
+from notion_fleet.monitor.costs.rules.months import month_days, renewal_in
 from notion_fleet.runtime import Invocation
 
 
@@ -41,6 +42,8 @@ class AgentCredits(Output):
 
 class Reply(Answer):
     month: str
+    first_day: date = Field(description="The month starts on credits.month_starts_on.")
+    last_day: date
     agents: list[AgentCredits]
     agents_without_estimate: list[str] = Field(description="They are in none of the totals.")
     credits: float
@@ -50,12 +53,13 @@ class Reply(Answer):
     spent_dollars: float
     budget_dollars: float | None
     budget_used: float | None = Field(description="Spend so far as a share of the budget.")
+    is_over_budget: bool = Field(description="The budget is spent, or the forecast exceeds it.")
 
 
 @worker(read_only=True)
 def forecast_credits(request: Request, invocation: Invocation) -> Reply:
     """What the fleet's runs will cost in a month, and what they have cost so far."""
-    month = _month(request.month, invocation)
+    month, last_day = month_days(_month(request.month, invocation), invocation.fleet)
     forecast = forecast_month(invocation, month)
     if unknown := forecast.without_estimate:
         invocation.warn(
@@ -65,6 +69,8 @@ def forecast_credits(request: Request, invocation: Invocation) -> Reply:
     rate = forecast.settings
     return Reply(
         month=f"{month:%Y-%m}",
+        first_day=month,
+        last_day=last_day,
         agents=[_agent(e) for e in forecast.agents if _has_costs(e) or not request.with_costs_only],
         agents_without_estimate=unknown,
         credits=round(rate.credits(forecast.dollars), 2),
@@ -74,6 +80,7 @@ def forecast_credits(request: Request, invocation: Invocation) -> Reply:
         spent_dollars=round(forecast.spent_dollars, 4),
         budget_dollars=forecast.settings.monthly_budget_dollars,
         budget_used=forecast.budget_used,
+        is_over_budget=forecast.is_over_budget,
     )
 
 
@@ -122,4 +129,4 @@ def _month(sent: str | None, invocation: Invocation) -> date:
     first = read_time(f"{year_first[1]}-{year_first[2]}-1" if year_first else f"1 {text}", zone)
     if first.instant is None or first.is_guess:
         raise InvalidRequest(f"month: {quoted(sent)} is no month. Send YYYY-MM, such as 2027-01.")
-    return day_of(first.instant, zone)
+    return renewal_in(day_of(first.instant, zone), invocation.fleet)

@@ -59,6 +59,7 @@ class PastRun(Output):
     cost_by_model: dict[str, float | None] = Field(description="If its cost is from tokens.")
     usage: Usage | None = Field(description="As its digest or its trace stated it.")
     page_url: str | None
+    delivery_id: str | None = Field(description="With no page_url, the dashboard has its text.")
     summary: str | None = Field(description="In a line. Null if it is personal.")
     reason: str | None = Field(description="Why it failed or was partial.")
     metrics: dict[str, float] = Field(description="Its own, and duration, cost and so on.")
@@ -142,6 +143,7 @@ def _past(
         cost_by_model={model: cost and round(cost, 6) for model, cost in by_model.items()},
         usage=next((r.usage for r in run.reports if r.usage and r.source != "meter"), None),
         page_url=page.url if page else None,
+        delivery_id=main.delivery_id if main else None,
         summary=main.summary if main and may_read(invocation, run, main) else None,
         reason=blamed.reason if blamed and may_read(invocation, run, blamed) else None,
         metrics=metrics_of(run, cost.dollars) if run.has_ended else {},

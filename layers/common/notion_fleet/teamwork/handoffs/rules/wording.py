@@ -87,7 +87,7 @@ def handoff_block(handoff: Handoff, task_url: str | None) -> str:
         f"Escalation Reason: {handoff.reason}",
         f"Escalation Owner: {handoff.target_name}",
         "Handoff Complete: No",
-        f"Source: {handoff.source_url}",
+        *([f"Source: {handoff.source_url}"] if handoff.source_url else []),
         *([f"Task: {task_url}"] if task_url else []),
     )
 
@@ -97,7 +97,7 @@ def capped_block(handoff: Handoff, why: str) -> str:
         f"⚠️ Not passed on to {handoff.target_name}: {why}. It needs manual review.",
         "",
         f"Escalation Reason: {handoff.reason}",
-        f"Source: {handoff.source_url}",
+        *([f"Source: {handoff.source_url}"] if handoff.source_url else []),
     )
 
 

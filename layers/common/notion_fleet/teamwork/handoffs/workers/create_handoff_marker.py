@@ -20,7 +20,7 @@ class Request(Input):
     source_agent: OwnName = ""
     target_agent: AgentName = Field(description="An agent or a person.")
     escalation_reason: Text
-    source_digest_url: Link
+    source_digest_url: Link = ""
     create_task: bool
     task_priority: Annotated[Priority, loosely(Priority)] = "🟡 Medium"
     client_relation_ids: PageIds = Field(default_factory=list)

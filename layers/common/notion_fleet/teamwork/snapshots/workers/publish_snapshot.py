@@ -57,11 +57,11 @@ def publish_snapshot(request: Request, invocation: Invocation) -> Reply:
         invocation, agent, request.name, request.status_value, request.data
     )
     page = outcome.page
-    if page is None:
+    if outcome.queued:
         invocation.warn(f"{outcome.cause} Readers have the snapshot; Notion gets its page later.")
     return Reply(
         name=request.name,
-        queued=page is None,
+        queued=outcome.queued,
         page_url=page.url if page else None,
         page_id=page.id if page else None,
     )

@@ -18,6 +18,7 @@ from notion_fleet.outbox.delivery import Delivery, deliver, live_delivery
 from notion_fleet.outbox.records import DeliveryRecord
 from notion_fleet.outbox.rules import Addition, NewPage
 from notion_fleet.runtime import Invocation
+from notion_fleet.views.briefing.for_channels import for_channels
 from notion_fleet.views.briefing.gathering import coverage_so_far, gather
 from notion_fleet.views.briefing.records import LastBriefing
 from notion_fleet.views.briefing.rules import Briefing, briefing_blocks
@@ -50,10 +51,11 @@ def compose_morning_briefing(request: Request, invocation: Invocation) -> Reply:
         return Reply(title=page.title, lines=[block.text for block in page.blocks])
 
     title, accepted = invocation.store.until_committed(lambda: _accept(invocation, author))
-    write = accepted.record.write if isinstance(accepted, Delivery) else None
-    written = deliver(invocation, accepted).page
+    write = accepted.write if isinstance(accepted, Delivery) else None
+    outcome = deliver(invocation, accepted)
+    written = outcome.page
     return Reply(
-        queued=written is None,
+        queued=outcome.queued,
         page_url=written.url if written else None,
         page_id=written.id if written else None,
         title=title,
@@ -92,6 +94,7 @@ def _accept(invocation: Invocation, author: Agent) -> tuple[str, Delivery | Deli
     log.report(report)
     log.commit(
         *delivery.records,
+        *for_channels(invocation, author, page, report.id),
         LastBriefing(
             day=today,
             title=page.title,
