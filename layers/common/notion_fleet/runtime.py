@@ -39,7 +39,7 @@ from notion_fleet.notion.workspace import Workspace
 
 NOTION_URL = "https://api.notion.com"
 SEND_ALERTS = "send-alerts"
-OPERATOR = "#operator"  # no agent's id
+OPERATOR = "#operator"  # No agent can have this id.
 
 _SECRET_CACHE = timedelta(minutes=4)  # shorter than the time between two delivery runs
 _SECONDS_KEPT_FOR_THE_TABLE = 2
@@ -106,7 +106,7 @@ class Runtime:
         self.platform.start(worker, {"job": body, "requested_by": requested_by})
 
     def secret(self, name: str) -> str:
-        """Empty unless it holds a token alone: httpx would print anything else in its error."""
+        """Gives "" for anything but a plain token, since httpx would quote it in an error."""
         now, cached = self.clock.now(), self._secrets.get(name)
         if cached and abs(now - cached[0]) < _SECRET_CACHE:
             return cached[1]
@@ -204,7 +204,7 @@ class Invocation:
         return replace(self, notion=self.notion.within(seconds))
 
     def in_background(self) -> "Invocation":
-        """The same invocation, keeping to the share of Notion's rate that requests can spare."""
+        """The same invocation, with its Notion calls slowed to leave room for requests."""
         api = replace(self.notion.api, pace=Pace(self.store))
         return replace(self, notion=replace(self.notion, api=api))
 
@@ -231,7 +231,7 @@ class Invocation:
         )
 
     def acting_as(self, name: str, field: str = "agent_name") -> Agent:
-        """With no name, the key's agent."""
+        """The agent that the caller may act as. An empty name means the key's own agent."""
         agent = self.agent(name, field) if name else self.caller
         if agent is None:
             raise InvalidRequest(f"{field}: is required; add it.")
@@ -249,7 +249,7 @@ class Invocation:
         return not self.fleet.is_personal_text(agent_id, at, written_in)
 
     def log_fault(self, what: str, error: Exception) -> str:
-        """For work that goes on past a fault. Gives the words for the operator."""
+        """Logs a fault that does not stop the work, and gives a message for the operator."""
         self.runtime.log.error(what, extra=failure_details(error))
         self.count("Failures")
         return f"notion-fleet met a fault of its own ({type(error).__name__}); see the logs."

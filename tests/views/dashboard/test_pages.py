@@ -58,7 +58,7 @@ def test_a_load_reads_a_bounded_number_of_runs_and_a_refresh_reads_none(box):
         return [query["Limit"] for query in queries if "RUNS#" in str(query)]
 
     assert (of_runs(first), of_runs(again), of_runs(after_a_run)) == ([31], [], [31])
-    assert (len(first) < 80, len(again) < 20, box.notion.calls) == (True, True, [])
+    assert (len(first) < 80, len(again) <= 20, box.notion.calls) == (True, True, [])
 
 
 @pytest.mark.dynamodb

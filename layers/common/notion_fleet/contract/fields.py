@@ -38,7 +38,7 @@ def _link(text: str, info: ValidationInfo) -> str:
 
 
 def _as_texts(sent: object) -> list[str]:
-    """Whatever stands where an id should, it earns a warning and not a 400."""
+    """Turns any value into text, so that a wrong id gets a warning and not a 400."""
     items = sent if isinstance(sent, list) else [sent]
     return [each if isinstance(each, str) else json.dumps(each) for each in items]
 
@@ -70,7 +70,7 @@ class Listing(Enum):
     """Marks a field that an agent's tool list leaves out or narrows. It can still be sent."""
 
     SETTLED_BY_KEY = auto()
-    OWN_DIGEST_TYPE = auto()  # listed, with its choices, only if the agent has several
+    OWN_DIGEST_TYPE = auto()  # It is listed only if the agent has several digest types.
     OLDER_NAME = auto()
 
 

@@ -1,4 +1,4 @@
-"""A caller's JSON, within the limits and free of what no page could hold."""
+"""Reading a caller's JSON: checking its limits, and removing what Notion cannot store."""
 
 import json
 import math
@@ -37,7 +37,7 @@ def read_json(text: str | bytes, warnings: list[str]) -> Any:
 
 
 def unquoted(sent: Any, warnings: list[str]) -> Any:
-    """A list or an object that was sent as a JSON string. Anything else stays as it is."""
+    """Parses a list or an object that was sent as a JSON string, and leaves anything else."""
     if isinstance(sent, str) and sent.lstrip().startswith(("[", "{", "null")):
         with suppress(ValueError):
             return read_json(sent, warnings)
@@ -45,7 +45,7 @@ def unquoted(sent: Any, warnings: list[str]) -> Any:
 
 
 def why_not_json(sent: object) -> str | None:
-    """For a string that looks as if it were meant to hold a list or an object."""
+    """Says why a string that looks like a list or an object is not valid JSON."""
     if isinstance(sent, str) and sent.lstrip().startswith(("[", "{", "```")):
         try:
             read_json(sent, [])

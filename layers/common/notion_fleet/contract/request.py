@@ -1,4 +1,4 @@
-"""Requests as models really write them, read as the clean form."""
+"""Reading requests, and forgiving the mistakes that models commonly make in them."""
 
 from collections.abc import Mapping
 from functools import cache
@@ -26,7 +26,7 @@ class Input(BaseModel):
         coerce_numbers_to_str=True,
     )
 
-    time_fields: ClassVar[tuple[str, ...]] = ()  # those to which a `timeZone` key belongs
+    time_fields: ClassVar[tuple[str, ...]] = ()  # A `timeZone` key applies to these fields.
 
     @classmethod
     def read(cls, body: object, warnings: list[str]) -> Self:
@@ -78,13 +78,13 @@ def _field_as_meant(field: FieldInfo, value: Any, warnings: list[str]) -> Any:
 
 
 def _contained(value: object) -> object:
-    """So that the words which we put after a caller's text keep their direction."""
+    """Closes a text's right-to-left marks, so that they do not affect our words after it."""
     return directions_closed(value) if isinstance(value, str) else value
 
 
 @cache
 def _shape(annotation: Any) -> tuple[type | None, Any]:
-    """`list` and its item type, `dict` for an object, or none and a plain value's type."""
+    """Gives the container (`list`, `dict` or none) and the type of the value or its items."""
     origin = get_origin(annotation)
     if origin in (Union, UnionType, Annotated):
         return _shape(get_args(annotation)[0])

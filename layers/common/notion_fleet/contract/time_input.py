@@ -1,4 +1,4 @@
-"""A request's time: gathered from wherever calendars put its zone, and read or refused."""
+"""Reading a time from a request, wherever a calendar has put its zone."""
 
 from datetime import datetime
 from typing import Any
@@ -11,11 +11,11 @@ from notion_fleet.base.times import show_time
 from notion_fleet.contract.json_input import unquoted
 
 _ZONE_KEYS = ("timezone", "tz", "tzid", "zone", "starttimezone")
-_TIME_KEYS = ("datetime", "date", "start")  # Google's and Outlook's, all-day, and Notion's
+_TIME_KEYS = ("datetime", "date", "start")  # Google, Outlook and Notion use these.
 
 
 def with_zone_inside(sent: dict[str, Any], field: str) -> dict[str, Any]:
-    """A zone that stands beside the time, or with it in an object, goes into its text."""
+    """Moves a zone that was sent in a key of its own into the time's text."""
     zones = [value for key, value in sent.items() if bare(key) in _ZONE_KEYS]
     time = unquoted(sent.get(field), [])
     if isinstance(time, dict):

@@ -51,9 +51,9 @@ class Worker(Generic[RequestT, ReplyT]):
     run: Callable[[RequestT, Invocation], ReplyT]
     for_agents: bool = True  # otherwise only the operator's key may call it
     read_only: bool = False
-    started_by_handoffs: bool = True  # when the handoff is for an agent that it runs on schedule
-    instruction: str = ""  # its line in an agent's prompt
-    # Whether that agent writes a digest of its own first, so that this is not its whole run.
+    started_by_handoffs: bool = True  # A handoff to an agent that it runs starts it.
+    instruction: str = ""  # `notion-fleet instructions` puts this in an agent's prompt.
+    # Says whether the agent writes its own digest first, so that this is only part of its run.
     follows_digest: Callable[[Fleet, Agent], bool] = lambda fleet, agent: False
 
     @property

@@ -79,7 +79,7 @@ def carry_identities(old: Fleet, new: Fleet, now: datetime) -> dict[str, Identit
             )
             continue
         identity = before.identity.but(is_unreadable=False)
-        if _timing(old, before) != _timing(new, agent):  # no slot from before was its own
+        if _timing(old, before) != _timing(new, agent):  # It owes no earlier slot.
             identity = identity.but(scheduled_since=now)
         identities[agent.name] = (
             identity.but(personal_until=now) if before.is_personal else identity

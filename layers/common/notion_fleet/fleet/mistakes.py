@@ -46,7 +46,7 @@ def mistakes_in_settings(fleet: Fleet, kinds: Sequence[type[Settings]]) -> Itera
 
 
 def mistakes_in_options(fleet: Fleet, kinds: Sequence[type[Settings]]) -> Iterator[str]:
-    """A name that no worker looks for maps nothing. The settings must be free of mistakes."""
+    """Finds option names that no worker looks for. Call it only once the settings are valid."""
     # Settings such as audits.task_categories add to the options that are looked for.
     lists = (v for kind in kinds for _, v in fleet.settings(kind) if isinstance(v, tuple))
     in_settings = [each for values in lists for each in values if isinstance(each, str)]

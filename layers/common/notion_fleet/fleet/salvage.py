@@ -26,7 +26,7 @@ def salvage(text: str, identities: Mapping[str, Identity], why: str) -> Fleet:
         refused = {each["loc"][0] for each in error.errors() if each["loc"]} or {"columns"}
         rest = {key: value for key, value in document.items() if key not in refused}
         fleet = Fleet.model_validate({**rest, "columns": {}})
-        # With the default in their place, pages would go astray or schedules be misjudged.
+        # With a default zone or databases, schedules would be misjudged or pages go astray.
         entries = entries if refused.isdisjoint({"databases", "zone"}) else None
 
     for entry in entries if isinstance(entries, list) else ():
@@ -45,6 +45,6 @@ def salvage(text: str, identities: Mapping[str, Identity], why: str) -> Fleet:
 
 
 def _stand_in(name: str, identity: Identity) -> Agent:
-    # Personal, since the database that it writes to is not known.
+    # It counts as personal, since the database that it writes to is not known.
     agent = Agent(name=name, emoji="❔", digest_types=(name,), database="home_docs")
     return agent.known_as(identity.but(is_unreadable=True))

@@ -31,7 +31,7 @@ from notion_fleet.runtime import Invocation
 _SECONDS = 35
 _SECONDS_FOR_ONE_MORE = 5
 _OVERLAP = timedelta(minutes=5)  # for query lag, and for clocks that differ
-_AFTER_A_RESTORE = timedelta(days=1)  # by when the digests since the backup have been read
+_AFTER_A_RESTORE = timedelta(days=1)  # By then, digests since the backup have been read again.
 _SOUGHT_AT_ONCE = 25  # so that one page of results holds them and the ticks
 _TEXT_KEPT = 400  # a person can make a cell longer than a record or a filter should be
 
@@ -45,7 +45,7 @@ def run(check: HealthCheck) -> None:
     with check.using("reviews"), suppress(Conflict):
         rows = _Rows.read(invocation)
         if "reviews" not in read_until and not (rows.items or rows.open):
-            return  # it has never had a row
+            return  # The database has never had a row.
         if (restore := check.last_check.restore) and invocation.now < restore.at + _AFTER_A_RESTORE:
             rows.take_over(restore)
         sweep = invocation.store.get(ReviewSweep.at()) or ReviewSweep()
@@ -118,7 +118,7 @@ class _Rows:
                 store.commit(row)
 
     def take_ticks(self, listed: Sequence[Row]) -> bool:
-        """Says whether it saw them all. One may be on a page that is not yet known as ours."""
+        """False if a tick may have been missed, for lack of time or of a new row's page id."""
         by_page = {row.page_id: row for row in self.open.values()}
         news = [page for page in listed if page.checked("done") or page.page.id not in by_page]
         found = self.invocation.store.get_many(DoneReviewRow.at(each.page.id) for each in news)
@@ -181,7 +181,7 @@ class _Rows:
             raise refusal
 
     def _show(self, delivery_id: str, item: ReviewItem, source: str | None) -> bool:
-        """False if the row waits in the outbox, where the rest would only join it."""
+        """Makes the item's row. False if it waits in the outbox, so that no more are queued."""
         store, fleet = self.invocation.store, self.invocation.fleet
         row = self.open.get(delivery_id)
         if row and row.page_id:

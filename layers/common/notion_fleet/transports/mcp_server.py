@@ -48,7 +48,7 @@ class McpFunction:
         application = server.streamable_http_app(
             stateless_http=True,
             json_response=True,
-            # That check guards servers with no key on a private network. This one is neither.
+            # That check is for private servers with no key. This one is public, and takes a key.
             transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),
         )
         sent = {"content-type": "application/json", **event["headers"]}
@@ -58,7 +58,7 @@ class McpFunction:
 
 
 def _arguments_apart(body: bytes) -> tuple[bytes, object]:
-    """The SDK's parser refuses what HTTP forgives (half an emoji), so arguments go around it."""
+    """Takes the arguments out, since the SDK refuses input that we accept, like half an emoji."""
     try:
         message = json.loads(body, strict=False)
         arguments = message["params"].pop("arguments")

@@ -77,7 +77,7 @@ class Runner:
         stack = self.runtime.variables.get("STACK_NAME", "notion-fleet")
         who = {"request_id": self.request_id, "caller": self.agent_id or "operator"}
         facts = {**who, **self.facts, **facts}
-        if counts:  # apart from the log, whose level must not blind the alarms
+        if counts:  # Metrics bypass the log, so that a log level cannot hide them from alarms.
             self.runtime.flush(metrics_of(stack, counts, facts))
         self.runtime.log.info("Handled", extra=facts)
 
@@ -100,7 +100,8 @@ class Runner:
         status = next((s for kind, s in STATUSES.items() if isinstance(error, kind)), 500)
         if status >= 500:
             details = failure_details(error)
-            message = "Internal fault" if status == 500 else "Failed"  # FaultsAlarm reads the first
+            # FaultsAlarm counts the log lines that say "Internal fault".
+            message = "Internal fault" if status == 500 else "Failed"
             self.runtime.log.error(message, extra={"request_id": self.request_id, **details})
         if status == 500 and not isinstance(error, errors.AwsRefused):
             return 500, f"notion-fleet met a fault of its own, logged as request {self.request_id}."

@@ -21,7 +21,7 @@ def tools_for(agent: Agent | None) -> list[Worker]:
 
 
 def input_schema(worker: Worker, agent: Agent | None = None) -> Schema:
-    """Short, since a model pays for every character: no references, bounds or defaults.
+    """A model pays for every character, so the schema has no references, bounds or defaults.
 
     What is left out can still be sent, and so can null for what is optional.
     """

@@ -1,4 +1,4 @@
-"""What an item's row says. A personal item's says nothing of it, and links to where it is."""
+"""The content of an item's row. A personal item's row has only a link, and none of its text."""
 
 from notion_fleet.base.links import untitled
 from notion_fleet.base.text import clip, one_line

@@ -37,7 +37,7 @@ class RaisedItems(Value):
     @classmethod
     def by_run(cls, run_id: str, agent: Agent, at: datetime, descriptions: Sequence[str]) -> Self:
         return cls(
-            # With the time, since a page that was withdrawn and restored raises its items again.
+            # The time is part of the id, since a page that is restored raises its items again.
             id=fingerprint(run_id, descriptions, at),
             agent_id=agent.id,
             kind="needs_review",

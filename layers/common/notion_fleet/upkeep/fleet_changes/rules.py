@@ -10,7 +10,6 @@ from notion_fleet.fleet.records import AppliedFleet, Edit, Editor
 
 _EDITS_KEPT = 2000
 _VERSIONS_KEPT = 10
-_SET_BY_A_PING = {"name", "digest_types", "identity"}
 
 
 def entry_mark(agent: Agent | None) -> str:
@@ -38,7 +37,11 @@ def with_edit(
 def awaiting_a_schedule(edits: Sequence[Edit], fleet: Fleet) -> list[str]:
     """The agents that a ping made, and that nobody has edited since."""
     made = (fleet.find(edit.names[0]) for edit in edits if edit.by == "a ping")
-    return [agent.name for agent in made if agent and agent.model_fields_set <= _SET_BY_A_PING]
+    return [agent.name for agent in made if agent and has_only_a_name(agent)]
+
+
+def has_only_a_name(agent: Agent) -> bool:
+    return agent.model_fields_set <= {"name", "digest_types", "identity"}  # The last two are ours.
 
 
 @dataclass

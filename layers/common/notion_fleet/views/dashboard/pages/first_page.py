@@ -8,7 +8,7 @@ from notion_fleet.fleet.records import AppliedFleet
 from notion_fleet.monitor.channels.reach import reaches_nobody
 from notion_fleet.monitor.runs.workers.get_fleet_status import Request, get_fleet_status
 from notion_fleet.runtime import Invocation
-from notion_fleet.upkeep.fleet_changes.rules import awaiting_a_schedule
+from notion_fleet.upkeep.fleet_changes.rules import awaiting_a_schedule, has_only_a_name
 from notion_fleet.views.dashboard import presenting
 from notion_fleet.views.dashboard.panels import AT_ONCE, read_panels
 from notion_fleet.views.dashboard.view import PageRequest, View
@@ -39,6 +39,8 @@ def _gather(request: PageRequest) -> Values:
 
 
 def _unscheduled(invocation: Invocation) -> list[str]:
+    if not any(map(has_only_a_name, invocation.fleet.agents)):
+        return []
     record = invocation.store.get(AppliedFleet.at())
     return awaiting_a_schedule(record.edits, invocation.fleet) if record else []
 
