@@ -40,6 +40,8 @@ def prepare(sandbox: Sandbox, function: str) -> None:
     if function == "sync-github":
         apply_fleet(sandbox.operator, f'{default_fleet_text()}\n[github]\nowner = "birchworks"')
         sandbox.github.add_repo("birchworks/site")
+    elif function == "healthz":
+        sandbox.functions.invoke("check-health", {})
     elif function == "ping":
         secret = event_of(function)["rawPath"].split("/")[2]
         invocation = sandbox.operator.begin(seconds=10)

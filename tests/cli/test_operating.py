@@ -18,6 +18,7 @@ def test_status_exits_with_1_when_unhealthy(box, cli):
     assert cli("status", "Inbox Manager").code == 0
 
 
+@pytest.mark.dynamodb
 def test_a_stack_is_found_by_name_with_aws_credentials_and_no_key(box, offline, monkeypatch):
     for name, value in {
         "AWS_ENDPOINT_URL": box.sandbox.aws_url,
@@ -55,7 +56,7 @@ def test_deliveries_are_listed_retried_and_discarded(box, cli):
     assert cli("deliveries", "discard", task["id"], typed="n\n").code == 1
     assert cli("deliveries", "discard", task["id"], typed="y\n").code == 0
     assert cli("deliveries", "retry", "--all").code == 0
-    assert "Notion has everything" in cli("deliveries", "retry", "--all").out
+    assert "No delivery is waiting" in cli("deliveries", "retry", "--all").out
     assert (len(box.rows()), box.rows("tasks")) == (1, [])
 
 
