@@ -18,6 +18,7 @@ Reading = float | datetime | None  # none leaves the sample out
 
 _OF_THE_FLEET: dict[str, tuple[str, Callable[[Reply], Reading]]] = {
     "healthy": ("1 if no problem needs the operator.", lambda fleet: fleet.healthy),
+    "alerts_reach_nobody": ("1 if it has no channel.", lambda fleet: fleet.alerts_reach_nobody),
     "own_problems": ("Problems of notion-fleet itself.", lambda fleet: len(fleet.problems)),
     "waiting_deliveries": ("Writes that Notion lacks.", lambda fleet: fleet.waiting_deliveries),
     "last_health_check_timestamp_seconds": (

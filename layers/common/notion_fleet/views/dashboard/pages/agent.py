@@ -4,7 +4,6 @@ from notion_fleet.base.text import quoted
 from notion_fleet.contract.panel import Values
 from notion_fleet.fleet.model import Agent
 from notion_fleet.fleet.slugs import slug_of
-from notion_fleet.monitor.channels.reach import reaches_nobody
 from notion_fleet.monitor.runs.workers.get_fleet_status import Request, get_fleet_status
 from notion_fleet.views.dashboard.agent_fields import next_runs
 from notion_fleet.views.dashboard.panels import read_panels
@@ -36,7 +35,7 @@ def _gather(request: PageRequest) -> Values:
         "slug": slug_of(entry.name),
         "past": past[:limit],
         "has_more": len(past) > limit,
-        "has_channel": not reaches_nobody(invocation),
+        "has_channel": not status.alerts_reach_nobody,
         **read_panels(request, entry.name),
     }
 

@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 from notion_fleet.base.text import fold
 from notion_fleet.contract.panel import Values
 from notion_fleet.fleet.records import AppliedFleet
-from notion_fleet.monitor.channels.reach import reaches_nobody
 from notion_fleet.monitor.runs.workers.get_fleet_status import Request, get_fleet_status
 from notion_fleet.runtime import Invocation
 from notion_fleet.upkeep.fleet_changes.rules import awaiting_a_schedule, has_only_a_name
@@ -33,7 +32,7 @@ def _gather(request: PageRequest) -> Values:
         "troubled": list(filter(presenting.needs_person, agents)),
         "recent": recent,
         "unscheduled": _unscheduled(request.invocation),
-        "has_channel": not reaches_nobody(request.invocation),
+        "has_channel": not status.alerts_reach_nobody,
         **panels,
     }
 
