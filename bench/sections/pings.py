@@ -1,20 +1,17 @@
 """Pings a second on `notion-fleet serve`, beside a bare handler on the same server."""
 
 import io
-import re
-import socket
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from datetime import UTC, datetime, timedelta
-from itertools import cycle
 from pathlib import Path
 
+from bench.jobs import peak_megabytes, ping_until
 from bench.tables import at_most, table
 from notion_fleet.monitor.runs.records import StoredRun
 from notion_fleet_local.embedded.fleet import EmbeddedFleet, log_to_stderr
@@ -25,7 +22,7 @@ from notion_fleet_sandbox.sandbox import Sandbox
 from tests.support.runs import a_run
 from tests.support.served import Served, notion_variables
 
-_CLIENTS, _ROUNDS, _SECONDS = 8, 5, 2
+_ROUNDS, _SECONDS = 5, 2
 _AGENTS = [f"job {number}" for number in range(20)]
 _FLEET = "[pings]\nper_minute = 100000\n" + "".join(
     f'[[agents]]\nname = "{name}"\nschedule = "0 * * * *"\n' for name in _AGENTS
@@ -75,23 +72,5 @@ def _past_run(agent_id: str, at: datetime) -> StoredRun:
 
 
 def _rate(port: int, paths: Sequence[str]) -> float:
-    def client(number: int) -> int:
-        """On a bare socket, so that the clients take little of the two cores."""
-        with socket.create_connection(("127.0.0.1", port)) as connection:
-            for count, path in enumerate(cycle(paths[number::_CLIENTS])):
-                if time.monotonic() > ends:
-                    return count
-                connection.sendall(f"GET {path} HTTP/1.1\r\nHost: bench\r\n\r\n".encode())
-                answer = connection.recv(4096)
-                assert answer.startswith(b"HTTP/1.1 200"), answer
-                while not answer.endswith(b"\r\n\r\nOK"):
-                    answer += connection.recv(4096)
-        return 0
-
     ends = time.monotonic() + _SECONDS
-    with ThreadPoolExecutor(_CLIENTS) as pool:
-        return sum(pool.map(client, range(_CLIENTS))) / _SECONDS
-
-
-def peak_megabytes(pid: int) -> float:
-    return int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
+    return ping_until(lambda: time.monotonic() > ends, port, paths) / _SECONDS

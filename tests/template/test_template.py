@@ -50,6 +50,7 @@ def test_there_is_no_function_without_its_purpose():
         *PUBLIC,
         "authorizer",
         "mcp",
+        "send-alerts",
         "metrics",
         "traces",
     }

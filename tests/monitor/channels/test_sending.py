@@ -302,7 +302,7 @@ def test_email_to_nobody_does_not_stand_in_for_a_dead_channel(
     assert len(watcher.requests) == beats
 
 
-def test_only_functions_that_send_may_read_the_addresses_and_none_may_write_them(box):
+def test_only_functions_that_send_may_read_the_addresses_and_only_the_dashboard_writes(box):
     def who_may(*actions):
         return {
             name
@@ -314,5 +314,5 @@ def test_only_functions_that_send_may_read_the_addresses_and_none_may_write_them
         }
 
     senders = {"check-health", "write-agent-digest", "create-handoff-marker", "mcp"}
-    assert who_may("Query", "GetItem") == senders
-    assert who_may("PutItem", "DeleteItem") == set()
+    assert who_may("Query", "GetItem") == {*senders, "send-alerts", "dashboard"}
+    assert who_may("PutItem", "DeleteItem") == {"dashboard"}

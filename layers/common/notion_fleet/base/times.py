@@ -40,3 +40,8 @@ def hours_between(earlier: datetime, later: datetime) -> float:
 
 def next_weekday(day: date) -> date:
     return day + timedelta(days={4: 3, 5: 2}.get(day.weekday(), 1))
+
+
+def is_pending(until: datetime | None, now: datetime, longest: timedelta) -> bool:
+    """Whether a wait is still on. One that ends far later than any can was set by a wrong clock."""
+    return until is not None and now < until <= now + 2 * longest

@@ -7,6 +7,7 @@ from typing import Annotated, Any, get_args
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo
 
 from notion_fleet.base.links import is_url, notion_id
+from notion_fleet.base.masking import masked
 from notion_fleet.base.text import bare, is_blank, quoted
 from notion_fleet.contract.json_input import unquoted
 
@@ -75,6 +76,8 @@ class Listing(Enum):
 
 
 NoBlanks = BeforeValidator(_without_blanks)
+Masked = AfterValidator(masked)
+Prose = Annotated[str, Masked]  # A model may quote a credential in its own words.
 Text = Annotated[str, AfterValidator(_not_blank)]
 AgentName = Annotated[str, Field(max_length=200), AfterValidator(_not_blank)]
 OwnName = Annotated[

@@ -22,7 +22,7 @@ from notion_fleet.outbox.edit_writer import write_edits
 from notion_fleet.outbox.keeping import does_without
 from notion_fleet.outbox.lease import Lease
 from notion_fleet.outbox.page_writer import PageWriter
-from notion_fleet.outbox.records import DeliveryProgress, DeliveryRecord, KeptPage
+from notion_fleet.outbox.records import LONGEST_PAUSE, DeliveryProgress, DeliveryRecord, KeptPage
 from notion_fleet.outbox.rules import Edits, NewPage, NotionWrite, Receipt
 from notion_fleet.runtime import Invocation
 
@@ -30,7 +30,6 @@ _WAIT_FOR_ANOTHER_SECONDS = 10
 # A request first delivers this many earlier writes. A longer queue is left to the schedule.
 _MOST_AHEAD = 5
 _EAGER_ATTEMPTS = 12
-_PERSON_PAUSE = timedelta(minutes=50)  # with a run every five minutes, this is under an hour
 _NEEDS_PERSON = "It waits for the operator to mend something."
 _BEHIND = "An earlier write is to land first, and still waits."
 _TOLD_TO_WAIT = "Notion has asked us to wait."
@@ -132,8 +131,8 @@ class Delivery:
         progress = self.lease.progress
         pause = timedelta(seconds=error.retry_after)
         if error.needs_person and progress.attempts >= _EAGER_ATTEMPTS:
-            pause = _PERSON_PAUSE
-        progress.not_before = self.lease.now() + min(pause, _PERSON_PAUSE)
+            pause = LONGEST_PAUSE
+        progress.not_before = self.lease.now() + min(pause, LONGEST_PAUSE)
         progress.cause, progress.notion_said = str(error), error.said[:300]
         progress.needs_person = error.needs_person
         progress.is_set_aside = isinstance(error, NotionRefused)

@@ -5,10 +5,9 @@ from datetime import datetime, timedelta
 
 from notion_fleet.base.store.record import Record
 from notion_fleet.notion.workspace import Workspace
-from notion_fleet.outbox.records import DeliveryProgress
+from notion_fleet.outbox.records import LEASE, DeliveryProgress
 from notion_fleet.runtime import Invocation
 
-LEASE = timedelta(seconds=60)
 QUERY_LAG = timedelta(minutes=2)  # how long a saved write may take to show
 # Notion may go on working this long after we hang up.
 NOTION_GIVES_UP_AFTER = timedelta(seconds=60)
@@ -31,8 +30,14 @@ class Lease:
             progress.outcome_unknown_until = (
                 progress.leased_until + NOTION_GIVES_UP_AFTER + QUERY_LAG
             )
+        now = lease.now()
+        # These may have been stored while the clock was ahead.
+        progress.accepted_at = min(progress.accepted_at, now)
+        if progress.outcome_unknown_until:
+            latest = now + LEASE + NOTION_GIVES_UP_AFTER + QUERY_LAG
+            progress.outcome_unknown_until = min(progress.outcome_unknown_until, latest)
         progress.attempts += 1
-        progress.last_attempt_at = lease.now()
+        progress.last_attempt_at = now
         progress.leased_until = progress.last_attempt_at + LEASE
         return lease
 

@@ -6,11 +6,14 @@ from typing import Self
 from pydantic import Field
 
 from notion_fleet.base.store.record import Record
-from notion_fleet.base.times import HISTORY
+from notion_fleet.base.times import HISTORY, is_pending
 from notion_fleet.notion.content import Block, PageRef
 from notion_fleet.notion.layouts import DatabaseName
 from notion_fleet.notion.rows import Row
 from notion_fleet.outbox.rules import NewPage, NotionWrite, Receipt
+
+LEASE = timedelta(seconds=60)
+LONGEST_PAUSE = timedelta(minutes=50)  # With a run every five minutes, this is under an hour.
 
 
 class DeliveryRecord(Record):
@@ -69,10 +72,10 @@ class DeliveryProgress(Record):
         return self.opening is None
 
     def is_leased(self, now: datetime) -> bool:
-        return self.leased_until is not None and now < self.leased_until
+        return is_pending(self.leased_until, now, LEASE)
 
     def is_due(self, now: datetime) -> bool:
-        return not self.is_leased(now) and now >= (self.not_before or now)
+        return not (self.is_leased(now) or is_pending(self.not_before, now, LONGEST_PAUSE))
 
 
 class ResentPage(Record):

@@ -35,6 +35,11 @@ def restore(target: Target, file: BackupFile, as_json: AsJson = False) -> None:
     if as_json:
         return print_json(asdict(restored))
     say(f"Restored {counted(restored.items, 'item')} to {target.stack.name}.")
+    if restored.working_keys:
+        say("These work again, even if you revoked them after the backup:", "yellow")
+        for key in restored.working_keys:
+            say(f"  {key.id}  {key.kind} of {key.owner}  {key.label}".rstrip())
+        say("`notion-fleet keys revoke <id>` stops one. Keys made after the backup are gone.")
     for variable, database in restored.databases_to_set.items():
         say(f"The old fleet had {variable}={database}. Set it here too.", "yellow")
     return None

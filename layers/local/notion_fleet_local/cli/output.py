@@ -13,6 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 from notion_fleet.base.times import show_short
+from notion_fleet.monitor.channels.reach import REACH_NOBODY
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _WIDTH_IN_A_PIPE = 140
@@ -59,6 +60,8 @@ def when(instant: str | None, zone: str) -> str:
 
 def print_status(status: Mapping[str, Any]) -> None:
     zone, agents = status["zone"], status["agents"]
+    if reach_nobody := status.get("alerts_reach_nobody"):
+        say(f"! {REACH_NOBODY}", "bold yellow")
     print_table(
         ("Agent", "State", "Last success", "Next due"),
         (
@@ -98,4 +101,6 @@ def print_status(status: Mapping[str, Any]) -> None:
     for problem in status["problems"]:
         say(f"✗ {problem}", "red")
     verdict, style = ("Healthy", "bold green") if status["healthy"] else ("Unhealthy", "bold red")
+    if reach_nobody and status["healthy"]:
+        verdict, style = f"{verdict}, but you would hear of no problem", "bold yellow"
     say(f"{verdict}. Waiting deliveries: {status['waiting_deliveries']}. Times are {zone}.", style)

@@ -14,14 +14,18 @@ from notion_fleet.base.aws import is_invalid_parameter
 from notion_fleet.base.platform import AlertTopic
 from notion_fleet.base.store.table import Conflict
 from notion_fleet.monitor.channels.failure import NotSent, not_reached, without_address
-from notion_fleet.monitor.channels.records import ChannelFailure, QueuedAlert, StoredChannel
+from notion_fleet.monitor.channels.records import (
+    LONGEST_PAUSE,
+    ChannelFailure,
+    QueuedAlert,
+    StoredChannel,
+)
 from notion_fleet.monitor.channels.rules.formats import Call, calls_for, heartbeat
 from notion_fleet.monitor.channels.timed_request import send_within
 from notion_fleet.runtime import Invocation, Runtime
 
 EMAIL = "email"
 
-_LONGEST_PAUSE = timedelta(hours=1)
 _BROKEN_AFTER = timedelta(minutes=14)  # This is the fourth health check.
 
 Part = Callable[[float], None]  # It sends one message in that many seconds, or raises NotSent.
@@ -159,13 +163,13 @@ def note_outcome(
     now = invocation.clock.now()
     with suppress(Conflict):  # Another sender has noted its own, which is as recent.
         if error:
-            asked = timedelta(seconds=min(error.retry_after, _LONGEST_PAUSE.total_seconds()))
+            asked = timedelta(seconds=min(error.retry_after, LONGEST_PAUSE.total_seconds()))
             failure = ChannelFailure(
                 channel_id=channel.id,
-                since=before.since if before else now,
+                since=min(before.since, now) if before else now,
                 cause=str(error),
                 is_final=error.is_final,
-                not_before=now + (_LONGEST_PAUSE if error.is_final else asked),
+                not_before=now + (LONGEST_PAUSE if error.is_final else asked),
                 revision=before and before.revision,
             )
             invocation.store.commit(failure)

@@ -8,6 +8,7 @@ from typing import Self
 from pydantic import Field
 
 from notion_fleet.base.store.record import Range, Record
+from notion_fleet.base.times import is_pending
 from notion_fleet.monitor.channels.rules.alert import Alert, News
 from notion_fleet.monitor.channels.rules.backlog import Backlog
 from notion_fleet.monitor.channels.rules.formats import Address
@@ -15,6 +16,7 @@ from notion_fleet.monitor.channels.rules.urgent import UrgentItems
 
 NEXT_CHANNEL = "next"  # This queue is for whichever channel is added next.
 CLAIM = timedelta(minutes=1)  # No sender goes on for so long.
+LONGEST_PAUSE = timedelta(hours=1)  # A failing channel is tried at least this often.
 AT_ONCE = 20  # Alerts can be long, so a transaction holds no more than this.
 
 _KEPT_FOR_THE_NEXT = timedelta(days=7)
@@ -99,7 +101,7 @@ class QueuedAlert(Record):
         return Range(cls, f"ALERTS#{channel_id}")
 
     def is_claimed(self, now: datetime) -> bool:
-        return self.claimed_until is not None and now < self.claimed_until
+        return is_pending(self.claimed_until, now, CLAIM)
 
     def copy_for(self, channel_id: str, takes: Callable[[str | None], bool]) -> list["QueuedAlert"]:
         """One copy with the news that the channel takes, or none if it takes none of it."""

@@ -10,7 +10,7 @@ from notion_fleet.base.clock import Clock, Deadline
 from notion_fleet.base.links import untitled
 from notion_fleet.base.store.table import Conflict
 from notion_fleet.base.text import fingerprint
-from notion_fleet.base.times import show_short
+from notion_fleet.base.times import is_pending, show_short
 from notion_fleet.monitor.channels.channel import (
     EMAIL,
     Channel,
@@ -23,7 +23,13 @@ from notion_fleet.monitor.channels.channel import (
 from notion_fleet.monitor.channels.failure import NotSent
 from notion_fleet.monitor.channels.folding import fold_backlog
 from notion_fleet.monitor.channels.reach import has_email_subscriber, note_reach
-from notion_fleet.monitor.channels.records import CLAIM, ChannelFailure, QueuedAlert, UnsentAlert
+from notion_fleet.monitor.channels.records import (
+    CLAIM,
+    LONGEST_PAUSE,
+    ChannelFailure,
+    QueuedAlert,
+    UnsentAlert,
+)
 from notion_fleet.monitor.channels.rules.alert import Alert
 from notion_fleet.outbox.delivery import pages_of
 from notion_fleet.runtime import Invocation
@@ -97,7 +103,7 @@ def send_heartbeats(invocation: Invocation) -> None:
 
 def _queue(invocation: Invocation, unsent: UnsentAlert, channels: list[Channel]) -> None:
     alert, store, now = unsent.alert, invocation.store, invocation.clock.now()
-    if unsent.claimed_until and now < unsent.claimed_until:
+    if is_pending(unsent.claimed_until, now, CLAIM):
         return
     unsent.claimed_until = now + CLAIM
     store.commit(unsent)  # The delete below would not notice that it is gone already.
@@ -116,7 +122,7 @@ def _drain(
     invocation: Invocation, deadline: Deadline, channel: Channel, before: ChannelFailure | None
 ) -> bool:
     """Sends the oldest alert first. Says whether the channel works, as far as is known."""
-    if before and invocation.clock.now() < before.not_before:
+    if before and is_pending(before.not_before, invocation.clock.now(), LONGEST_PAUSE):
         return False
     error, has_sent = None, False
     busy: set[str] = set()  # Another sender holds news of these topics, which must arrive first.
@@ -142,7 +148,10 @@ def _queue_of(
     """Each waiting alert once, and then those that another sender has left to follow them."""
 
     def read() -> list[QueuedAlert]:
-        return list(invocation.store.query(QueuedAlert.of(channel.id), page_size=_PAGE_SIZE))
+        queue = list(invocation.store.query(QueuedAlert.of(channel.id), page_size=_PAGE_SIZE))
+        # What was raised while the clock was ahead is older than the rest, and must not undo it.
+        limit = invocation.clock.now() + CLAIM
+        return sorted(queue, key=lambda each: each.raised_at <= limit)
 
     waiting, seen = read(), set[str]()
     for _ in range(_TRIES_TO_FOLD):

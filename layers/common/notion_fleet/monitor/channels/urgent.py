@@ -24,7 +24,7 @@ def raising_urgent(
     """What to commit, with whatever raises these items. Then call `send_urgent`."""
     now = invocation.now
     log = invocation.store.get(UrgentLog.at(agent.id)) or UrgentLog(agent_id=agent.id)
-    recent = {each: at for each, at in log.seen.items() if now - at < _RESENT_WITHIN}
+    recent = {each: at for each, at in log.seen.items() if abs(now - at) < _RESENT_WITHIN}
     if identity in recent:
         return []
     is_held = is_flood(log.times, now)

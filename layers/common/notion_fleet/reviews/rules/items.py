@@ -6,6 +6,7 @@ from datetime import datetime
 from itertools import accumulate
 from typing import Literal, Self
 
+from notion_fleet.base.masking import masked
 from notion_fleet.base.text import clip, counted, fingerprint, fold
 from notion_fleet.base.value import Value
 from notion_fleet.fleet.model import Agent
@@ -42,7 +43,9 @@ class RaisedItems(Value):
             agent_id=agent.id,
             kind="needs_review",
             at=at,
-            descriptions=_fitting(list(dict.fromkeys(filter(str.strip, descriptions)))),
+            descriptions=_fitting(
+                list(dict.fromkeys(map(masked, filter(str.strip, descriptions))))
+            ),
             written_in=agent.database,
         )
 

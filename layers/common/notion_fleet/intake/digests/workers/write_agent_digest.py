@@ -13,9 +13,11 @@ from notion_fleet.base.times import minute_of
 from notion_fleet.contract.fields import (
     Link,
     Listing,
+    Masked,
     NoBlanks,
     OwnName,
     PageIds,
+    Prose,
     loosely,
 )
 from notion_fleet.contract.request import Input
@@ -39,9 +41,11 @@ _CLOCK_SLACK = timedelta(minutes=5)
 
 
 class FlaggedItem(Input):
-    description: str
-    task_link: Link | None = Field(None, description="URL of the task made for it.")
-    no_task_reason: str | None = Field(None, description="Required if there is no task_link.")
+    description: Prose
+    task_link: Annotated[Link, Masked] | None = Field(
+        None, description="URL of the task made for it."
+    )
+    no_task_reason: Prose | None = Field(None, description="Required if there is no task_link.")
     urgent: bool = Field(False, description="Alerts the operator at once.")
 
     @model_validator(mode="after")
@@ -52,8 +56,8 @@ class FlaggedItem(Input):
 
 
 class TaskRef(Input):
-    name: str
-    notion_url: Link | None = None
+    name: Prose
+    notion_url: Annotated[Link, Masked] | None = None
 
 
 class Actions(Input):
@@ -63,7 +67,7 @@ class Actions(Input):
 
 
 class ReviewNote(Input):
-    description: str
+    description: Prose
 
 
 def _as_notes(sent: object) -> object:
@@ -79,7 +83,7 @@ def _is_plain_text(sent: object) -> bool:
 
 class Escalated(Input):
     escalated_to: str
-    escalation_reason: str
+    escalation_reason: Prose
     escalation_owner: str | None = None
     handoff_complete: bool = False
 
@@ -88,7 +92,7 @@ class Request(Input):
     time_fields = ("run_time", "run_time_chicago")
 
     status_value: Status = Field(description="partial or failed if any of the work was not done.")
-    summary: str = Field("", description="What you did, in a line or two. If it failed, why.")
+    summary: Prose = Field("", description="What you did, in a line or two. If it failed, why.")
     metrics: Metrics = Field(default_factory=dict, description='Counts, such as {"emails": 12}.')
     flagged_items: Annotated[list[FlaggedItem], NoBlanks] = Field(default_factory=list)
     actions_taken: Actions = Field(default_factory=Actions)
@@ -96,8 +100,8 @@ class Request(Input):
         default_factory=list, description="What a person has to decide."
     )
     escalations: Annotated[list[Escalated], NoBlanks] = Field(default_factory=list)
-    scope: str = Field(_NOT_STATED, description="What this run covered.")
-    input_versions: str = Field(_NOT_STATED, description="The upstream data used, and its state.")
+    scope: Prose = Field(_NOT_STATED, description="What this run covered.")
+    input_versions: Prose = Field(_NOT_STATED, description="The upstream data used, and its state.")
     run_time: str | None = Field(None, description="ISO 8601, local if no offset. Default: now.")
     usage: UsageInput | None = Field(None, description="Only if known.")
     version: Version | None = Field(None, description="Of your instructions.")

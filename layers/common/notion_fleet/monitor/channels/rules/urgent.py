@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Self
 
+from notion_fleet.base.masking import masked
 from notion_fleet.base.text import clip, counted, one_line
 from notion_fleet.base.value import Value
 from notion_fleet.monitor.channels.rules.alert import News
@@ -21,7 +22,9 @@ class UrgentItems(Value):
     @classmethod
     def of(cls, texts: Sequence[str], *, is_personal: bool) -> Self:
         quoted = () if is_personal else texts[:_QUOTED]
-        return cls(count=len(texts), quotes=tuple(clip(one_line(t), _QUOTE_LENGTH) for t in quoted))
+        return cls(
+            count=len(texts), quotes=tuple(clip(one_line(masked(t)), _QUOTE_LENGTH) for t in quoted)
+        )
 
     def after(self, earlier: "UrgentItems") -> Self:
         """Both as one, with the later link."""
@@ -42,7 +45,7 @@ class UrgentItems(Value):
 
 
 def is_flood(earlier: Sequence[datetime], now: datetime) -> bool:
-    return sum(now - at < _WITHIN for at in earlier) >= _AT_ONCE
+    return sum(abs(now - at) < _WITHIN for at in earlier) >= _AT_ONCE
 
 
 def remembered(earlier: Sequence[datetime], now: datetime) -> tuple[datetime, ...]:

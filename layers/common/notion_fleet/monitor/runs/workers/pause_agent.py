@@ -1,6 +1,7 @@
 from pydantic import Field
 
 from notion_fleet.base.errors import InvalidRequest
+from notion_fleet.base.masking import masked
 from notion_fleet.base.text import one_line
 from notion_fleet.base.times import show_time
 from notion_fleet.contract.fields import AgentName
@@ -40,7 +41,7 @@ def pause_agent(request: Request, invocation: Invocation) -> Reply:
         raise InvalidRequest(
             f"until: {show_time(until, tz)} has passed. Send a later time, or leave it out."
         )
-    reason = one_line(request.reason or "") or None
+    reason = masked(one_line(request.reason or "")) or None
     asked = Pause(since=now, until=until, by="operator", reason=reason)
     invocation.store.until_committed(lambda: pause(invocation, agent, asked))
     return Reply(agent_name=agent.name, paused=True, paused_until=until, zone=invocation.fleet.zone)

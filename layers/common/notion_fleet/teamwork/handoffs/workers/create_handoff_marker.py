@@ -3,7 +3,7 @@ from typing import Annotated
 from pydantic import Field
 
 from notion_fleet.base.errors import InvalidRequest
-from notion_fleet.contract.fields import AgentName, Link, OwnName, PageIds, Text, loosely
+from notion_fleet.contract.fields import AgentName, Link, Masked, OwnName, PageIds, Text, loosely
 from notion_fleet.contract.request import Input
 from notion_fleet.contract.worker import Queueable, worker
 from notion_fleet.runtime import Invocation
@@ -19,8 +19,8 @@ from notion_fleet.teamwork.handoffs.rules.wording import (
 class Request(Input):
     source_agent: OwnName = ""
     target_agent: AgentName = Field(description="An agent or a person.")
-    escalation_reason: Text
-    source_digest_url: Link = ""
+    escalation_reason: Annotated[Text, Masked]
+    source_digest_url: Annotated[Link, Masked] = ""
     create_task: bool
     task_priority: Annotated[Priority, loosely(Priority)] = "🟡 Medium"
     client_relation_ids: PageIds = Field(default_factory=list)
