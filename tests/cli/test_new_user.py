@@ -45,7 +45,8 @@ def test_init_apply_keys_doctor_first_digest_status(box, cli, monkeypatch):
     box.sandbox.variables.update({layout.variable: "" for layout in LAYOUTS.values()})
     box.reset()
     box.at("2027-01-13T07:05+01:00")
-    assert cli("doctor").code == 1
+    bare = cli("doctor")
+    assert (bare.code, "no database is set" in bare.out) == (0, True)
 
     assert cli("init").code == 0
     assert "# One table an agent." in Path("fleet.toml").read_text("utf-8")

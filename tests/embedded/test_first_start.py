@@ -39,22 +39,24 @@ def test_jobs_that_only_ping_are_set_up_and_watched_with_no_notion(box, cli, fol
         assert (again.said, box.notion.calls) == ("", [])
 
 
-def test_notion_can_be_added_later_and_gets_the_report_that_waited(
+def test_notion_can_be_added_later_and_gets_the_reports_from_then_on(
     box, cli, folder, variables, monkeypatch
 ):
     Path("fleet.toml").write_text(JOB, "utf-8")
     cli("apply")
     key = cli("keys", "create", "Backup").out.strip()
     with Served(folder, variables) as server:
-        assert server.post("write-agent-digest", key, {"status_value": "ok"}).status_code == 202
+        assert server.post("write-agent-digest", key, {"status_value": "ok"}).status_code == 200
 
     monkeypatch.setenv("NOTION_TOKEN", box.notion.token)
     assert (cli("init", "--page", box.notion.root_page_id).code, cli("apply").code) == (0, 0)
     monkeypatch.delenv("NOTION_TOKEN")
 
     assert "Set NOTION_TOKEN" in cli("serve", "--port", "0").err
-    with Served(folder, variables, "--guided", typed=f"{box.notion.token}\n"):
-        eventually(lambda: cli("history", "Backup", "--json").json["runs"][0]["page_url"])
+    with Served(folder, variables, "--guided", typed=f"{box.notion.token}\n") as server:
+        server.post("write-agent-digest", key, {"status_value": "ok", "summary": "Again"})
+        later, earlier = cli("history", "Backup", "--json").json["runs"]
+        assert (bool(later["page_url"]), earlier["page_url"]) == (True, None)
 
 
 def test_a_new_folder_serves_the_default_fleet_and_says_so(box, cli, folder):

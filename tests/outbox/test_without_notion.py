@@ -128,6 +128,16 @@ def test_the_briefing_is_written_once_and_read_on_the_dashboard(bare):
     assert bare.alerts == []
 
 
+def test_the_weekly_report_is_read_on_the_dashboard_all_week(bare):
+    digest(bare, usage={"dollars": 4})
+    bare.at("2027-01-18 09:00")
+    bare.ok("compose-morning-briefing")
+    bare.at("2027-01-22 09:00")
+    signed_in(bare)
+
+    assert "1 run cost $4.00" in followed(bare, "/dashboard", "Weekly report")
+
+
 def test_the_briefing_can_go_to_the_channels(bare):
     bare.apply("[briefing]\nto_channels = true\n" + FLEET)
     digest(bare, needs_review=["Renew the domain?"])

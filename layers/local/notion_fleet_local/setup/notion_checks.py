@@ -21,7 +21,9 @@ _WRITTEN_OPTIONS = ("Archived", "Pending Review", "Expired")
 
 def check_token(invocation: Invocation) -> Iterator[CheckResult]:
     if not invocation.uses_notion:
-        yield CheckResult("ok", "Not needed: no database is set, so its jobs report by ping")
+        yield CheckResult(
+            "ok", "Not needed: no database is set, so pages are kept on the dashboard"
+        )
         return
     try:
         yield CheckResult("ok", f"Connected as {connection_name(invocation.notion.api)}")

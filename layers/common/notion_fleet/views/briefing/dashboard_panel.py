@@ -1,6 +1,7 @@
 from notion_fleet.contract.panel import Panel, PanelRequest, Shortcut
 from notion_fleet.outbox.delivery import live_delivery
 from notion_fleet.views.briefing.records import LastBriefing
+from notion_fleet.views.briefing.weekly import delivery_id_in
 
 
 def _gather(request: PanelRequest) -> Shortcut | None:
@@ -14,4 +15,12 @@ def _gather(request: PanelRequest) -> Shortcut | None:
     return Shortcut(text, delivery.page.url if delivery.page else None, delivery.id)
 
 
-PANELS = [Panel("briefing", "Briefing", _gather)]
+def _weekly_report(request: PanelRequest) -> Shortcut | None:
+    store, today = request.invocation.store, request.invocation.today
+    delivery = None if request.agent_name else live_delivery(store, delivery_id_in(today))
+    if delivery is None:
+        return None
+    return Shortcut("Weekly report", delivery.page.url if delivery.page else None, delivery.id)
+
+
+PANELS = [Panel("briefing", "Briefing", _gather), Panel("weekly", "Weekly report", _weekly_report)]

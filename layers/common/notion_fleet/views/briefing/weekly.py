@@ -36,7 +36,12 @@ def write_weekly_report(invocation: Invocation, author: Agent, last_briefing: da
         cells={},
         blocks=tuple(_blocks(invocation, reports)),
     )
-    send(invocation.with_notion_for(_SECONDS), fingerprint("weekly report", monday), page, None)
+    send(invocation.with_notion_for(_SECONDS), delivery_id_in(monday), page, None)
+
+
+def delivery_id_in(day: date) -> str:
+    """The id of the report that is written in that day's week."""
+    return fingerprint("weekly report", day - timedelta(days=day.weekday()))
 
 
 def _blocks(invocation: Invocation, reports: list[AgentReport]) -> Iterator[Block]:
