@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
 
-from bench.sections.pings import peak_megabytes
+from bench.jobs import peak_megabytes
 from bench.tables import table
 from notion_fleet_local.embedded.fleet import EmbeddedFleet, log_to_stderr
 from notion_fleet_local.embedded.folder import DataFolder
