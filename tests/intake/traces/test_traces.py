@@ -278,3 +278,20 @@ def test_the_dashboard_shows_the_cost_by_model_and_the_traces_id(scout, box):
     assert f"<code>{0xABC:032x}</code>" in page
     assert "<bdi>gpt-4o</bdi> $0.35" in page
     assert "&lt;b&gt;own&lt;/b&gt;</bdi> unpriced" in page
+
+
+def test_traces_meet_the_slots_of_a_schedule(scout, box):
+    box.apply('zone = "America/Chicago"\n[[agents]]\nname = "Scout"\nschedule = "0 9,10 * * *"')
+    box.tick()
+    for trace, hour in enumerate(("09", "10"), start=1):
+        box.tick(f"2027-01-13 {hour}:01")
+        scout.send(*a_trace(scout, trace))
+    box.tick("2027-01-13 12:00")
+
+    assert (scout.state, len(scout.runs), box.alerts) == ("ok", 2, [])
+
+
+def test_one_request_can_hold_many_traces(scout):
+    scout.send(*(chat(1, scout.ago(9), trace=n) for n in range(1, 41)))
+
+    assert scout.month == (40, 14)

@@ -73,6 +73,7 @@ def test_the_fleets_budget_is_told_at_each_level_and_as_the_overrun_doubles(box)
     assert subjects(box) == [f"The fleet is at {n}% of its budget" for n in (80, 100, 400)]
     assert not box.ok("get-fleet-status")["healthy"]
     assert "The fleet is over its budget" in dashboard(box)
+    assert "itself has a problem" not in box.http.get("/dashboard/agent?name=Scout").text
     assert briefing(box).count("400% of the $5.00 budget") == 1
 
     box.tick("2027-02-01 00:05")

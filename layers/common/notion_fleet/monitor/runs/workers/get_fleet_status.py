@@ -73,6 +73,7 @@ class Reply(Answer):
         description="notion-fleet has no problem, and the listed agents' are acknowledged."
     )
     problems: list[str] = Field(description="What is wrong with notion-fleet itself.")
+    is_over_budget: bool = Field(description="One of those is the fleet's spending or forecast.")
     now: Instant
     zone: str
     last_health_check_at: Instant | None
@@ -99,6 +100,7 @@ def get_fleet_status(request: Request, invocation: Invocation) -> Reply:
         alerts_reach_nobody=reaches_nobody(invocation),
         healthy=not problems and all(health.is_healthy for health in healths),
         problems=problems,
+        is_over_budget=bool(seen.last_check and seen.last_check.over_budget),
         now=invocation.now,
         zone=invocation.fleet.zone,
         last_health_check_at=seen.last_check.checked_at if seen.last_check else None,
