@@ -65,17 +65,15 @@ def fail_a_backup(home, ping_url):
 def test_the_cause_reaches_ntfy_and_mail_and_the_ping_address_does_not(
     ntfy, folder, variables, cli, tmp_path
 ):
-    with mail_server() as mailbox:
-        with Served(folder, variables):
-            Path("fleet.toml").write_text('[[agents]]\nname = "Backup"')
-            assert cli("apply").code == 0
-            assert cli("channels", "add", "ntfy", str(ntfy.base_url.join("/backups"))).code == 0
-            assert cli("channels", "add", "apprise", mailbox.url).code == 0
-            ping_url = cli("keys", "create", "Backup", "--ping").out.strip()
-            backup = fail_a_backup(tmp_path, ping_url)
-        with Served(folder, variables):  # It begins with a health check, so none is waited for.
-            pushed = eventually(lambda: ntfy.get("/backups/json?poll=1").text)
-            mail = eventually(lambda: mailbox.mails)[0]
+    with mail_server() as mailbox, Served(folder, variables):
+        Path("fleet.toml").write_text('[[agents]]\nname = "Backup"')
+        assert cli("apply").code == 0
+        assert cli("channels", "add", "ntfy", str(ntfy.base_url.join("/backups"))).code == 0
+        assert cli("channels", "add", "apprise", mailbox.url).code == 0
+        ping_url = cli("keys", "create", "Backup", "--ping").out.strip()
+        backup = fail_a_backup(tmp_path, ping_url)
+        pushed = eventually(lambda: ntfy.get("/backups/json?poll=1").text)
+        mail = eventually(lambda: mailbox.mails)[0]
 
     secret = ping_url.rpartition("/")[2]
     assert (backup.returncode, secret in backup.stdout + backup.stderr) == (1, True)

@@ -9,6 +9,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from notion_fleet.base.batches import batches
 from notion_fleet.base.errors import NotSetUp
 from notion_fleet.base.store.record import Item, Key, Range, Record
 from notion_fleet.base.store.table import Change, Conflict, StoreUnavailable
@@ -50,6 +51,7 @@ END;
 """
 _CLEAN = "DELETE FROM items WHERE rowid IN (SELECT rowid FROM items WHERE ttl < ? LIMIT ?)"
 _GET = "SELECT * FROM items WHERE pk = ? AND sk = ?"
+_GET_MANY = "SELECT items.* FROM (VALUES {}) CROSS JOIN items ON pk = column1 AND sk = column2"
 _ROWS_A_PAGE = 200
 _ROWS_A_CLEANING = 500  # so that no request waits long behind one
 _SECONDS_FOR_ANOTHER_PROCESS = 10
@@ -98,7 +100,10 @@ class SqliteTable:
         return Item(*rows[0]) if rows else None
 
     def get_many(self, keys: Iterable[Key[Record]]) -> Iterable[Item]:
-        return filter(None, map(self.get, keys))
+        for batch in batches(keys, _ROWS_A_PAGE):
+            wanted = ", ".join(["(?, ?)"] * len(batch))
+            values = tuple(part for key in batch for part in (key.partition, key.sort))
+            yield from map(Item._make, self._read(_GET_MANY.format(wanted), values))
 
     def query(
         self, span: Range[Record], newest_first: bool, page_size: int | None

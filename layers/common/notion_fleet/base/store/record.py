@@ -5,9 +5,9 @@ import zlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, lru_cache
 from operator import attrgetter
-from typing import ClassVar, Generic, NamedTuple, Self, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -57,9 +57,7 @@ class Record(BaseModel):
     @classmethod
     def at(cls, *values: object) -> "Key[Self]":
         """`values` fill the braces, in order."""
-        pk, sk, in_pk, _ = _key_form(cls.pk, cls.sk)
-        parts = [_key_part(value) for value in values]
-        return Key(cls, pk.format(*parts), sk.format(*parts[in_pk:]))
+        return _key(cls, *values)
 
     @classmethod
     def all(cls) -> "Range[Self]":
@@ -143,6 +141,13 @@ def _unpacked(packed: bytes) -> bytes:
     import lzma
 
     return lzma.decompress(packed)
+
+
+@lru_cache(maxsize=1024, typed=True)  # A request asks for the same few keys again and again.
+def _key(model: type[Record], *values: object) -> Key[Any]:
+    pk, sk, in_pk, _ = _key_form(model.pk, model.sk)
+    parts = [_key_part(value) for value in values]
+    return Key(model, pk.format(*parts), sk.format(*parts[in_pk:]))
 
 
 @cache

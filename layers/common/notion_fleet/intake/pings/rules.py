@@ -94,7 +94,7 @@ def read_ping(path: str, query: Mapping[str, str], headers: Mapping[str, str]) -
     may_create = query.get("create") == "1" and not (slug in _SIGNALS or str(slug).isdecimal())
     # The gateway joins a repeated key's values with commas.
     pairs = (each.partition(":") for each in query.get("metric", "").replace("=", ":").split(","))
-    metrics = read_metrics(((name, number) for name, _, number in pairs), [])
+    metrics = read_metrics(((name, number) for name, _, number in pairs), []) if query else {}
     return Ping(secret.lower(), signal, exit_status, rid, metrics, slug=slug, may_create=may_create)
 
 

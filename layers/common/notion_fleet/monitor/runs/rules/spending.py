@@ -17,9 +17,10 @@ class Measure(NamedTuple):
 
 
 def measure_of(run: Run) -> Measure | None:
-    found = list(filter(None, map(_measure, _measuring(run))))
+    if not (found := list(filter(None, map(_measure, _measuring(run))))):
+        return None
     dollars, credits = sum(m.dollars for m in found), sum(m.credits for m in found)
-    return Measure(dollars, credits, found[0].basis) if found else None
+    return Measure(dollars, credits, found[0].basis)
 
 
 def cost_by_model(run: Run) -> dict[str, float | None]:
@@ -59,6 +60,8 @@ def _measure(report: Report) -> Measure | None:
 def _measuring(run: Run) -> list[Report]:
     """The reports that its cost comes from. If none has a figure, those with unpriced tokens."""
     with_usage = [each for each in run.reports if each.usage]
+    if not with_usage:
+        return []
     groups = [[each for each in with_usage if each.source in sources] for sources in _MEASURES]
     measured = (group for group in groups if any(map(_measure, group)))
     return next(measured, None) or next(filter(None, groups), [])
