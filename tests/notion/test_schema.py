@@ -40,8 +40,8 @@ def test_a_database_that_is_not_set_keeps_the_digest_and_names_the_variable(box,
 
     reply = box.digest()
 
-    assert reply.status == 202
-    assert "DOCS_DATABASE_ID" in reply["error"]
+    assert (reply.status, reply["page_url"]) == (200, None)
+    assert "DOCS_DATABASE_ID" in reply["warnings"][0]
 
 
 def test_with_a_second_data_source_both_are_named_and_the_operator_is_asked(box, configure):

@@ -19,7 +19,7 @@ from notion_fleet.fleet.model import Agent
 from notion_fleet.notion.content import PageRef, opening
 from notion_fleet.notion.errors import NotionError, NotionRefused, NotionUnavailable
 from notion_fleet.outbox.edit_writer import write_edits
-from notion_fleet.outbox.keeping import does_without
+from notion_fleet.outbox.keeping import does_without, warnings
 from notion_fleet.outbox.lease import Lease
 from notion_fleet.outbox.page_writer import PageWriter
 from notion_fleet.outbox.records import LONGEST_PAUSE, DeliveryProgress, DeliveryRecord, KeptPage
@@ -82,7 +82,8 @@ class Delivery:
         kept = None
         if isinstance(write, NewPage) and does_without(invocation, write.database):
             kept = KeptPage.of(record, write, progress.agent_id)
-            record.write, record.receipt, record.closed_at = None, Receipt(page_since=now), now
+            record.write, record.closed_at = None, now
+            record.receipt = Receipt(page_since=now, warnings=warnings(invocation, write.database))
         return cls(record, Lease.begin(invocation, progress), write, kept)
 
     @property

@@ -3,7 +3,7 @@
 from typing import get_args
 
 from notion_fleet.base.store.table import Store
-from notion_fleet.notion.layouts import DatabaseName, DigestDatabase
+from notion_fleet.notion.layouts import LAYOUTS, DatabaseName, DigestDatabase
 from notion_fleet.outbox.records import DeliveryRecord, KeptPage
 from notion_fleet.outbox.rules import NewPage
 from notion_fleet.runtime import Invocation
@@ -13,6 +13,13 @@ def does_without(invocation: Invocation, database: DatabaseName) -> bool:
     """A fleet with Notion must have any other database that one of its workers writes to."""
     is_optional = database in get_args(DigestDatabase) or not invocation.uses_notion
     return is_optional and not invocation.notion.has(database)
+
+
+def warnings(invocation: Invocation, database: DatabaseName) -> tuple[str, ...]:
+    """For the sender of a kept page. A fleet that has other databases may have overlooked one."""
+    variable = LAYOUTS[database].variable
+    warning = f"{variable} is not set, so the page is on the dashboard and not in Notion."
+    return (warning,) if invocation.uses_notion else ()
 
 
 def page_in_the_table(store: Store, delivery_id: str) -> KeptPage | None:
