@@ -115,13 +115,16 @@ def test_a_disk_that_takes_no_more_is_a_clear_503_and_no_aws_or_mcp_is_loaded(
         assert (refused.status_code, "disk is full" in refused.json()["error"]) == (503, True)
         refused = server.http.get(f"/ping/{secret}")
         assert (refused.status_code, "disk is full" in refused.text) == (503, True)
-        assert (server.post("get-fleet-status", key).status_code, box.rows()) == (200, [])
+        status = server.post("get-fleet-status", key).json()
+        assert (status["healthy"], "disk is full" in status["problems"][0]) == (False, True)
+        assert (server.http.get("/healthz").status_code, box.rows()) == (503, [])
 
         resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, was)
         assert server.post("write-agent-digest", key, digest).status_code == 200
         assert server.http.get(f"/ping/{secret}").status_code == 200
 
-    assert len(cli("history", fleet.agents[0].name, "--json").json["runs"]) == 2
+    # The digest and the ping after it are one run.
+    assert len(cli("history", fleet.agents[0].name, "--json").json["runs"]) == 1
 
     loaded = set(re.findall(r"\| +(\w+)$", server.log, re.MULTILINE))
     assert ("uvicorn" in loaded, loaded & {"boto3", "mcp", "moto"}) == (True, set())

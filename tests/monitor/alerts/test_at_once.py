@@ -145,3 +145,23 @@ def test_alert_after_failures_counts_failures_and_misses_in_a_row_and_hides_no_s
     jobs.each_minute("Poll", ["fail", None, None, None])
     box.tick()
     assert jobs.news() == ["Poll failed (+1 more)"]
+
+
+def test_a_job_that_only_pings_is_judged_while_notion_cannot_be_read(box, jobs):
+    jobs.apply(Backup='schedule = "0 9 * * *"', Writer='digest_types = "Notes"')
+    box.tick()
+    box.notion.unshare(box.sandbox.databases["docs"])
+
+    box.tick("2027-01-13 10:01")
+
+    assert "Notion cannot be read" in box.alerts[-1]["message"]
+    assert "Backup — missing" in box.alerts[-1]["message"]
+
+
+def test_a_suspect_run_is_told_at_once_whatever_alert_after_failures_says(box, jobs):
+    jobs.apply(Backup='failure_words = ["Traceback"]\nalert_after_failures = 3')
+
+    jobs.ping("Backup", output=b"Traceback (most recent call last)")
+    jobs.run_started()
+
+    assert [subject.split()[:2] for subject in jobs.news()] == [["Backup", "suspect"]]

@@ -43,3 +43,14 @@ def test_nor_is_one_in_a_page_that_was_written_in_notion(box):
 
     assert "PGPASSWORD=***" in json.dumps(box.ok("list-review-items"))
     assert SECRET not in stored(box)
+
+
+def test_a_personal_agents_pause_reason_is_personal(box):
+    personal = "Personal Ops Manager"
+    box.ok("pause-agent", agent_name=personal, reason="In hospital")
+    box.tick()
+
+    to_others = [box.ok("get-fleet-status", key=box.key_for(SYNC)), box.rows("agent_registry")]
+    to_others += [box.alerts, box.check(personal), box.ok("compose-morning-briefing", apply=False)]
+    assert status(box, personal)["pause"]["reason"] == "In hospital"
+    assert "hospital" not in json.dumps(to_others)

@@ -33,8 +33,10 @@ def judged(monkeypatch):
 
 
 def test_a_check_judges_only_the_agents_that_have_reported_or_are_due(box, jobs, judged):
+    earlier = len(box.all_aws_calls)
     box.tick("2027-01-13 08:30")
     assert judged == set()
+    assert not any("SUMMARIES" in str(call.parameters) for call in box.all_aws_calls[earlier:])
 
     jobs.ping("Manual", "start")
     box.tick("2027-01-13 08:35")

@@ -6,7 +6,7 @@ _SECONDS = 120  # However slow Notion is, time is left to alert.
 
 def run(check: HealthCheck) -> None:
     invocation = check.invocation.with_notion_for(_SECONDS)
-    check.unread = ingest_recent(invocation, check.last_check.read_until)
+    check.unread = ingest_recent(invocation, check.last_check.read_until, check.awake_agents())
     check.notion_errors |= check.unread.databases
     for agent_id, cause in check.unread.pages.items():
         subject = f"A page of {invocation.fleet.name_of(agent_id)}"

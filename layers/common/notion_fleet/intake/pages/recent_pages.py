@@ -27,9 +27,16 @@ _OVERLAP = timedelta(minutes=5)  # for query lag, and for clocks that differ
 _EDITS_FOLLOWED_FOR = timedelta(days=1)
 
 
-def ingest_recent(invocation: Invocation, read_until: Mapping[DatabaseName, datetime]) -> Unread:
-    """Whatever one page or database raises, the others are read."""
-    unread, summaries = Unread(), read_summaries(invocation)[0]
+def ingest_recent(
+    invocation: Invocation,
+    read_until: Mapping[DatabaseName, datetime],
+    agents: Sequence[Agent] | None = None,
+) -> Unread:
+    """Whatever one page or database raises, the others are read.
+
+    `agents` may leave out those whose state rests on no page.
+    """
+    unread, summaries = Unread(), read_summaries(invocation, agents)[0]
     for name in invocation.databases_in_use:
         since = min(read_until.get(name, invocation.now - _FIRST_LOOK_BACK), invocation.now)
         try:
@@ -62,7 +69,7 @@ def pages_relied_on(agent: Agent, summary: AgentRunSummary) -> list[Report]:
 class _Reader:
     invocation: Invocation
     database: Database
-    summaries: Mapping[str, AgentRunSummary]
+    summaries: dict[str, AgentRunSummary]
     unread: Unread
 
     def read_edited(self, since: datetime) -> None:
@@ -101,6 +108,8 @@ class _Reader:
         if row.created_at >= since - _EDITS_FOLLOWED_FOR:
             return True
         agent = self.invocation.fleet.author_of(row.title, self.database.layout.name)
+        if agent and agent.id not in self.summaries:
+            self.summaries.update(read_summaries(self.invocation, [agent])[0])
         summary = self.summaries.get(agent.id) if agent else None
         if summary is None or summary.latest is None:
             return False

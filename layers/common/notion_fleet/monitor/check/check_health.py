@@ -29,6 +29,9 @@ def run(invocation: Invocation) -> None:
         state.watching_since = min(state.watching_since, now)
         state.judged_all_for = None
         state.read_until = {name: at for name, at in state.read_until.items() if at <= now}
+    state.gaps = tuple(
+        gap for gap in state.gaps if gap.until <= invocation.clock.now() + CLOCK_SLACK
+    )
     check = HealthCheck(invocation, state)
     steps = [step for part in wiring.parts("health_step") for step in part.STEPS]
     for step in sorted(steps, key=lambda step: step.phase):

@@ -80,6 +80,7 @@ def _is_quiet(health: Health, told: Told) -> bool:
     return not (
         spends
         or summary.unlearned_since
+        or summary.page_runs
         or agent.notion_agent_id
         or health.forced_pause
         or is_owed_news
