@@ -747,7 +747,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:GetItem, dynamodb:BatchGetItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, BOOKMARKS, BRIEFING, DELIVERY#*, FLEET, MIGRATION, OUTBOX, PAGE#*, RATE, REACH, REVIEW-INDEX, REVIEWS, RUN-IDS#*, RUNS#*, SCHEMAS, SUMMARIES, TOTALS#*, URGENT, WATCH]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ABSENCE, AGENTS, BOOKMARKS, BRIEFING, DELIVERY#*, FLEET, MIGRATION, OUTBOX, PAGE#*, RATE, REACH, REVIEW-INDEX, REVIEWS, RUN-IDS#*, RUNS#*, SCHEMAS, SUMMARIES, TOTALS#*, URGENT, WATCH]}}
             - Effect: Allow
               Action: [dynamodb:Query]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -823,7 +823,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:GetItem, dynamodb:BatchGetItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, ANSWERS#*, BASELINES, BRIEFING, CHANNEL-FAILURES, CHANNELS, DELIVERY#*, FLEET, HANDOFFS, KEPT-PAGES, KEYS, MIGRATION, OUTBOX, PAGE#*, RATE, REACH, REPLIES-DUE, REVIEW-INDEX, REVIEWS, RUN-IDS#*, RUNS#*, SCHEMAS, SESSIONS, SIGN-IN-LINKS, SUMMARIES, TOTALS#*, URGENT, WATCH]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ABSENCE, AGENTS, ANSWERS#*, BASELINES, BRIEFING, CHANNEL-FAILURES, CHANNELS, DELIVERY#*, FLEET, HANDOFFS, KEPT-PAGES, KEYS, MIGRATION, OUTBOX, PAGE#*, RATE, REACH, REPLIES-DUE, REVIEW-INDEX, REVIEWS, RUN-IDS#*, RUNS#*, SCHEMAS, SESSIONS, SIGN-IN-LINKS, SUMMARIES, TOTALS#*, URGENT, WATCH]}}
             - Effect: Allow
               Action: [dynamodb:Query]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -831,11 +831,11 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS#*, ANSWERS#*, CHANGES#*, CHANNELS, DELIVERY#*, FLEET, KEPT-PAGES, KEYS, MISSED#*, OUTBOX, PAGE#*, PING-KEYS, RATE, REACH, REPLIED#*, RESENT, RESOLVED-REVIEWS, REVIEW-INDEX, REVIEWS, RUN-IDS#*, RUNS#*, SCHEMAS, SESSIONS, SIGN-IN-LINKS, SUMMARIES, URGENT, WAKES]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ABSENCE, ALERTS#*, ANSWERS#*, CHANGES#*, CHANNELS, DELIVERY#*, FLEET, KEPT-PAGES, KEYS, MISSED#*, OUTBOX, PAGE#*, PING-KEYS, RATE, REACH, REPLIED#*, RESENT, RESOLVED-REVIEWS, REVIEW-INDEX, REVIEWS, RUN-IDS#*, RUNS#*, SCHEMAS, SESSIONS, SIGN-IN-LINKS, SUMMARIES, URGENT, WAKES]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS#*, ANSWERS#*, CHANNEL-FAILURES, CHANNELS, OUTBOX, REPLIES-DUE, RESOLVED-REVIEWS, REVIEWS, RUNS#*, SESSIONS]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ABSENCE, ALERTS#*, ANSWERS#*, CHANNEL-FAILURES, CHANNELS, OUTBOX, REPLIES-DUE, RESOLVED-REVIEWS, REVIEWS, RUNS#*, SESSIONS]}}
             - Effect: Allow
               Action: [dynamodb:ConditionCheckItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -1023,7 +1023,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:GetItem, dynamodb:BatchGetItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, DELIVERY#*, FLEET, OUTBOX, REACH, RUNS#*, SUMMARIES, WATCH]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ABSENCE, AGENTS, DELIVERY#*, FLEET, OUTBOX, REACH, RUNS#*, SUMMARIES, WATCH]}}
             - Effect: Allow
               Action: [dynamodb:Query]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -1182,7 +1182,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:GetItem, dynamodb:BatchGetItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, ANSWERS#*, AUDITS, BOOKMARKS, BRIEFING, CLAIM#*, COPIES, DELIVERY#*, FLEET, GITHUB#*, GITHUB-LIMIT, HANDOFFS, HOPS#*, LABEL-SECRET, MIGRATION, OUTBOX, PAGE#*, RATE, REACH, RECEIPT#*, REPLIED#*, REPLIES-DUE, REVIEW-INDEX, REVIEWS, ROUTED, ROUTING, RUN-IDS#*, RUNS#*, SCHEMAS, SNAPSHOT#*, SUMMARIES, TOTALS#*, TRIPS#*, UNFINISHED, URGENT, WATCH]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ABSENCE, AGENTS, ANSWERS#*, AUDITS, BOOKMARKS, BRIEFING, CLAIM#*, COPIES, DELIVERY#*, FLEET, GITHUB#*, GITHUB-LIMIT, HANDOFFS, HOPS#*, LABEL-SECRET, MIGRATION, OUTBOX, PAGE#*, RATE, REACH, RECEIPT#*, REPLIED#*, REPLIES-DUE, REVIEW-INDEX, REVIEWS, ROUTED, ROUTING, RUN-IDS#*, RUNS#*, SCHEMAS, SNAPSHOT#*, SUMMARIES, TOTALS#*, TRIPS#*, UNFINISHED, URGENT, WATCH]}}
             - Effect: Allow
               Action: [dynamodb:Query]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -1190,11 +1190,11 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, ALERTS#*, ANSWERS#*, AUDITS, BOOKMARKS, BRIEFING, CHANGES#*, CHANNEL-FAILURES, CLAIM#*, COPIES, DELIVERY#*, GITHUB#*, GITHUB-LIMIT, HANDOFFS, HOPS#*, KEPT-PAGES, LABEL-SECRET, MISSED#*, OUTBOX, PAGE#*, PROBE#*, RATE, REACH, RECEIPT#*, REPLIED#*, REPLIES, REPLIES-DUE, RESENT, RESOLVED-REVIEWS, REVIEW-INDEX, REVIEWS, ROUTED, ROUTING, RUN-IDS#*, RUNS#*, SCHEMAS, SNAPSHOT#*, SUMMARIES, TRIPS#*, UNFINISHED, URGENT, WAKES]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ABSENCE, ALERTS, ALERTS#*, ANSWERS#*, AUDITS, BOOKMARKS, BRIEFING, CHANGES#*, CHANNEL-FAILURES, CLAIM#*, COPIES, DELIVERY#*, GITHUB#*, GITHUB-LIMIT, HANDOFFS, HOPS#*, KEPT-PAGES, LABEL-SECRET, MISSED#*, OUTBOX, PAGE#*, PROBE#*, RATE, REACH, RECEIPT#*, REPLIED#*, REPLIES, REPLIES-DUE, RESENT, RESOLVED-REVIEWS, REVIEW-INDEX, REVIEWS, ROUTED, ROUTING, RUN-IDS#*, RUNS#*, SCHEMAS, SNAPSHOT#*, SUMMARIES, TRIPS#*, UNFINISHED, URGENT, WAKES]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, ALERTS#*, ANSWERS#*, CHANNEL-FAILURES, CLAIM#*, GITHUB#*, OUTBOX, PAGE#*, PROBE#*, REPLIES-DUE, RESOLVED-REVIEWS, REVIEWS, RUNS#*, UNFINISHED]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ABSENCE, ALERTS, ALERTS#*, ANSWERS#*, CHANNEL-FAILURES, CLAIM#*, GITHUB#*, OUTBOX, PAGE#*, PROBE#*, REPLIES-DUE, RESOLVED-REVIEWS, REVIEWS, RUNS#*, UNFINISHED]}}
             - Effect: Allow
               Action: [dynamodb:ConditionCheckItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -1233,7 +1233,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:GetItem, dynamodb:BatchGetItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, DELIVERY#*, FLEET, OUTBOX, REACH, RUNS#*, SUMMARIES, WATCH]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ABSENCE, AGENTS, DELIVERY#*, FLEET, OUTBOX, REACH, RUNS#*, SUMMARIES, WATCH]}}
             - Effect: Allow
               Action: [dynamodb:Query]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -1251,7 +1251,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:GetItem, dynamodb:BatchGetItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, FLEET, REACH, RUN-IDS#*, RUNS#*, SUMMARIES, WATCH]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ABSENCE, AGENTS, FLEET, REACH, RUN-IDS#*, RUNS#*, SUMMARIES, WATCH]}}
             - Effect: Allow
               Action: [dynamodb:Query]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -1259,7 +1259,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [CHANGES#*, MISSED#*, RUN-IDS#*, RUNS#*, SUMMARIES, WAKES]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ABSENCE, CHANGES#*, MISSED#*, RUN-IDS#*, RUNS#*, SUMMARIES, WAKES]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -1489,7 +1489,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:GetItem, dynamodb:BatchGetItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, FLEET, REACH, RUN-IDS#*, RUNS#*, SUMMARIES, WATCH]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ABSENCE, AGENTS, FLEET, REACH, RUN-IDS#*, RUNS#*, SUMMARIES, WATCH]}}
             - Effect: Allow
               Action: [dynamodb:Query]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -1497,11 +1497,11 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [CHANGES#*, MISSED#*, RUN-IDS#*, RUNS#*, SUMMARIES, WAKES]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ABSENCE, CHANGES#*, MISSED#*, RUN-IDS#*, RUNS#*, SUMMARIES, WAKES]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [RUNS#*]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ABSENCE, RUNS#*]}}
             - Effect: Allow
               Action: [lambda:InvokeFunction]
               Resource:

@@ -84,6 +84,16 @@ def test_pause_says_until_when_in_the_fleets_zone(box, cli):
     assert ran.out == "Inbox Manager is paused until Mon 2027-02-01 00:00 (America/Chicago).\n"
 
 
+def test_a_holiday_is_planned_shown_and_called_off(box, cli):
+    period = "The fleet is paused from Mon 2027-02-01 00:00 until Mon 2027-02-15 00:00"
+
+    assert period in cli("pause", "--all", "--from", "2027-02-01", "--until", "2027-02-15").out
+    shown = cli("status").out
+    assert (period in shown, shown.count("paused")) == (True, 1)
+    assert [cli("resume", "--all").code for _ in range(2)] == [0, 1]
+    assert cli("pause").code == 2
+
+
 def test_status_exits_with_1_and_says_so_once_when_a_budget_has_paused_an_agent(box, cli):
     box.apply('[[agents]]\nname = "Scout"\nmonthly_budget_dollars = 1\npause_over_budget = true')
     box.ok("write-agent-digest", agent_name="Scout", status_value="ok", usage={"dollars": 2})

@@ -24,11 +24,11 @@ def test_what_is_new_comes_first_and_what_was_said_is_folded_until_it_has_been_a
     first = brief(box, Docs=bodies.flagged("PR 12 idle for 9 days"))
     assert first == ["⚠️ Docs", "PR 12 idle for 9 days"]
 
-    folded = "1 item as before, first told Wed 2027-01-13"
+    folded = "1 item as before, first told Wed 2027-01-13: PR 12 idle for {} days"
     second = brief(box, Docs=bodies.flagged("PR 12 idle for 10 days"), Mail=bodies.flagged("Bill"))
-    assert second == ["⚠️ Mail", "Bill", "⚠️ Docs", folded]
+    assert second == ["⚠️ Mail", "Bill", "⚠️ Docs", folded.format(10)]
     both = bodies.flagged("PR 12 idle for 11 days", "PR 13 idle for 11 days")
-    assert brief(box, Docs=both) == ["⚠️ Docs", "PR 13 idle for 11 days", folded]
+    assert brief(box, Docs=both) == ["⚠️ Docs", "PR 13 idle for 11 days", folded.format(11)]
 
     brief(box, Docs=[])
     assert "PR 12 idle for 11 days" in brief(box, Docs=both)

@@ -58,10 +58,31 @@ def when(instant: str | None, zone: str) -> str:
     return show_short(datetime.fromisoformat(instant), ZoneInfo(zone)) if instant else "–"
 
 
+def _print_pauses(status: Mapping[str, Any]) -> None:
+    """A pause that the operator did not ask for is a problem, and is printed as one."""
+    if away := status.get("away"):
+        say(f"! The fleet is {_paused(away, status)}.", "yellow")
+    for agent in status["agents"]:
+        pause = agent.get("pause") or agent.get("planned_pause")
+        is_the_fleets = away and pause and away["until"] == pause["until"]
+        if pause and pause["by"] == "operator" and not is_the_fleets:
+            say(f"! {agent['agent_name']} is {_paused(pause, status)}.", "yellow")
+
+
+def _paused(pause: Mapping[str, Any], status: Mapping[str, Any]) -> str:
+    zone = status["zone"]
+    is_planned = datetime.fromisoformat(pause["since"]) > datetime.fromisoformat(status["now"])
+    start = f" from {when(pause['since'], zone)}" if is_planned else ""
+    until = when(pause["until"], zone) if pause["until"] else "you resume it"
+    why = f": {pause['reason']}" if pause.get("reason") else ""
+    return f"paused{start} until {until}{why}"
+
+
 def print_status(status: Mapping[str, Any]) -> None:
     zone, agents = status["zone"], status["agents"]
     if reach_nobody := status.get("alerts_reach_nobody"):
         say(f"! {REACH_NOBODY}", "bold yellow")
+    _print_pauses(status)
     print_table(
         ("Agent", "State", "Last success", "Next due"),
         (
@@ -85,11 +106,6 @@ def print_status(status: Mapping[str, Any]) -> None:
             )
         elif agent["problem"]:
             say(f"✗ {agent['agent_name']}: {agent['problem']}.", "red")
-        # Any other pause is its problem, which is said above.
-        if (pause := agent.get("pause")) and pause["by"] == "operator":
-            until = when(pause["until"], zone) if pause["until"] else "you resume it"
-            why = f": {pause['reason']}" if pause["reason"] else ""
-            say(f"! {agent['agent_name']} is paused until {until}{why}.", "yellow")
         if agent.get("progress"):
             say(f"… {agent['agent_name']}: {agent['progress']}.")
         if agent["blocked_by"]:

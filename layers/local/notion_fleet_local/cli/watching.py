@@ -69,30 +69,49 @@ def note(target: Target, agent: str, text: str, as_json: AsJson = False) -> None
 @on_a_fleet
 def pause(
     target: Target,
-    agent: str,
+    agent: Annotated[str | None, typer.Argument()] = None,
+    everyone: Annotated[bool, typer.Option("--all", help="The whole fleet.")] = False,
+    since: Annotated[
+        str | None, typer.Option("--from", help="A date or time. Default: now.")
+    ] = None,
     until: Annotated[str | None, typer.Option(help="A date or time. Default: no end.")] = None,
     reason: Annotated[str | None, typer.Option(help="A note to yourself.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Pause an agent: it owes no run, and is told not to proceed."""
-    reply = target.ask("pause-agent", agent_name=agent, until=until, reason=reason)
+    """Pause an agent or all: it owes no run, and is told not to proceed."""
+    times = {"from": since, "until": until}
+    reply = target.ask("pause-agent", **_whom(agent, everyone), **times, reason=reason)
     if as_json:
         return print_json(reply)
     end, zone = reply["paused_until"], reply["zone"]
+    start = f" from {when(reply['paused_from'], zone)}" if since else ""
     shown = f"{when(end, zone)} ({zone})" if end else "you resume it"
-    return say(" ".join([f"{reply['agent_name']} is paused until {shown}.", *reply["warnings"]]))
+    said = f"{reply['agent_name'] or 'The fleet'} is paused{start} until {shown}."
+    return say(" ".join([said, *reply["warnings"]]))
 
 
 @app.command()
 @on_a_fleet
-def resume(target: Target, agent: str, as_json: AsJson = False) -> None:
-    """End an agent's pause. Exits with 1 if it had none."""
-    reply = target.ask("resume-agent", agent_name=agent)
+def resume(
+    target: Target,
+    agent: Annotated[str | None, typer.Argument()] = None,
+    everyone: Annotated[bool, typer.Option("--all", help="Undo `pause --all`.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """End a pause, or call off a planned one. Exits with 1 if there was none."""
+    reply = target.ask("resume-agent", **_whom(agent, everyone))
     if as_json:
         print_json(reply)
     else:
-        say(" ".join(reply["warnings"]) or f"{reply['agent_name']} is resumed.")
+        done = [f"{reply['agent_name'] or 'The fleet'} is resumed."] if reply["resumed"] else []
+        say(" ".join([*done, *reply["warnings"]]))
     raise typer.Exit(0 if reply["resumed"] else 1)
+
+
+def _whom(agent: str | None, everyone: bool) -> dict[str, object]:
+    if everyone == (agent is not None):
+        raise typer.BadParameter("Name one agent, or give --all.")
+    return {"all": True} if everyone else {"agent_name": agent}
 
 
 @app.command()

@@ -1,6 +1,7 @@
 """Gathering what a briefing tells."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
 
@@ -9,6 +10,7 @@ from notion_fleet.base.store.table import Store
 from notion_fleet.base.text import fingerprint
 from notion_fleet.fleet.model import Agent
 from notion_fleet.intake.pages.recent_pages import ingest_recent
+from notion_fleet.monitor.runs.absence import Absence
 from notion_fleet.monitor.runs.history import missed_slots, newest_runs, pages_by_run
 from notion_fleet.monitor.runs.overview import overview, own_problems
 from notion_fleet.monitor.runs.records import HealthCheckState
@@ -22,6 +24,7 @@ from notion_fleet.outbox.delivery import is_discarded
 from notion_fleet.outbox.records import DeliveryRecord
 from notion_fleet.reviews.queue import open_reviews, source_urls
 from notion_fleet.runtime import Invocation
+from notion_fleet.views.briefing.absence_summary import absence_blocks
 from notion_fleet.views.briefing.records import Coverage, LastBriefing
 from notion_fleet.views.briefing.rules import AgentNews, Briefing, said_after
 
@@ -43,7 +46,8 @@ def coverage_so_far(invocation: Invocation, last: LastBriefing | None) -> Covera
 
 def gather(invocation: Invocation, author: Agent, before: Coverage) -> tuple[Briefing, Coverage]:
     store, now, covered = invocation.store, invocation.now, set(before.covered)
-    last_check = store.get(HealthCheckState.at())
+    found = store.get_many([HealthCheckState.at(), Absence.at()])
+    last_check, absence = found[HealthCheckState.at()], found[Absence.at()]
     reading = invocation.with_notion_for(invocation.deadline.remaining - _SECONDS_KEPT_FOR_WRITING)
     unread = ingest_recent(reading, last_check.read_until if last_check else {})
     seen = overview(invocation, last_check)
@@ -83,6 +87,9 @@ def gather(invocation: Invocation, author: Agent, before: Coverage) -> tuple[Bri
     reviews = open_reviews(store)
     urls = source_urls(store, reviews)
     briefing = Briefing(before.until, now, notices, agents, reviews, urls, is_partial=bool(gaps))
+    if absence:
+        summed_up = absence_blocks(absence, briefing, invocation.fleet)
+        briefing = replace(briefing, notices=[*notices, *summed_up])
     look_from = before.look_from if gaps else max(before.look_from, now - _OVERLAP)
     said = said_after(briefing, invocation.fleet)
     return briefing, _coverage(in_reach, look_from, now).but(said=said)

@@ -26,6 +26,7 @@ _NAMED = 3  # of an agent's problems that are closed, and of its digests' links
 _FLAGS_LISTED = 20  # of one agent
 _REVIEWS_LISTED = 50  # of one agent, in one section
 _REVIEW_LENGTH = 500
+_REMINDER_LENGTH = 80  # This is enough to recognise a flag that an earlier briefing gave whole.
 # Flags and review items each, so that the page fits one item of the table.
 _BYTES_FOR_QUOTES = 80_000
 _SAID_KEPT = 100  # of one agent
@@ -139,10 +140,12 @@ def briefing_blocks(briefing: Briefing, fleet: Fleet) -> Iterator[Block]:
     for news in _in_order(briefing.agents):
         if news.rank != _NOT_DUE:
             yield from _agent(news, fleet, briefing.now, room)
-    for label, is_suspended in (("Not due", False), ("Suspended", True)):
-        idle = (news.health for news in briefing.agents if news.rank == _NOT_DUE)
-        if names := [h.agent.name for h in idle if (h.state == "suspended") == is_suspended]:
-            yield paragraph(f"{label}: {', '.join(names)}")
+    idle: dict[str, list[str]] = {}
+    for health in (news.health for news in briefing.agents if news.rank == _NOT_DUE):
+        label = _stopped(health, fleet, briefing.now) or "not due"
+        idle.setdefault(label, []).append(health.agent.name)
+    for label, names in sorted(idle.items()):
+        yield paragraph(f"{label[0].upper()}{label[1:]}: {', '.join(names)}")
 
     manual = [item for item in briefing.reviews if needs_manual_review(item, briefing.now, fleet)]
     raised = [
@@ -169,12 +172,22 @@ def _agent(news: AgentNews, fleet: Fleet, now: datetime, room: _Room) -> Iterato
     ]
     if earlier := len(with_page[:-_NAMED]):
         links.append(f" · and {counted(earlier, 'earlier digest')}")
-    yield paragraph(f"{_MARKS[news.rank]} {agent.name} — {_facts(news, fleet, now)}", *links)
+    is_resting = news.rank == _CLEAN and news.health.state == "suspended"
+    mark = "⏸️" if is_resting else _MARKS[news.rank]
+    yield paragraph(f"{mark} {agent.name} — {_facts(news, fleet, now)}", *links)
     blamed = [run.blamed for run in _work_runs(news, fleet) if run.blamed and run.blamed.reason]
     # A job's output is not for the other agents, which can read this page.
     if blamed and blamed[-1].source not in ("ping", "trace"):
         yield bullet(f"Reason: {blamed[-1].reason}")
     yield from _flags(news, fleet, room)
+
+
+def _stopped(health: Health, fleet: Fleet, now: datetime) -> str | None:
+    if health.state != "suspended":
+        return None
+    if (pause := health.summary.pause_at(now)) is None:
+        return "suspended"
+    return f"paused until {show_short(pause.until, fleet.tz)}" if pause.until else "paused"
 
 
 def _work_runs(news: AgentNews, fleet: Fleet) -> list[Run]:
@@ -198,9 +211,13 @@ def _flags(news: AgentNews, fleet: Fleet, room: _Room) -> Iterator[Block]:
     for key, flag in listed.items():
         yield bullet(flag, f" ({times[key]:,} times)" if times[key] > 1 else "")
     folded = {key for key in times if key not in listed and _mark(key) in news.said}
-    if marks := set(map(_mark, folded)):
-        first = min(news.said[mark] for mark in marks)
-        yield bullet(f"{counted(len(marks), 'item')} as before, first told {first:%a %Y-%m-%d}")
+    if again := {_mark(flag): flag for run in runs for flag in run.flagged if fold(flag) in folded}:
+        first = min(news.said[mark] for mark in again)
+        named = "; ".join(clip(flag, _REMINDER_LENGTH) for flag in islice(again.values(), _NAMED))
+        which = f": {named}{'; …' * (len(again) > _NAMED)}" if room.takes(named) else ""
+        yield bullet(
+            f"{counted(len(again), 'item')} as before, first told {first:%a %Y-%m-%d}{which}"
+        )
     told = sum(times[key] for key in (*listed, *folded))
     if left_out := sum(run.flagged_count for run in runs) - told:
         last = next(run for run in reversed(runs) if run.flagged_count)
@@ -213,7 +230,8 @@ def _facts(news: AgentNews, fleet: Fleet, now: datetime) -> str:
     if news.rank == _PENDING:
         due = health.next_due_at
         return f"due {show_short(due, fleet.tz)}" if health.state == "late" and due else "running"
-    facts = []
+    stopped = None if health.forced_pause else _stopped(health, fleet, now)
+    facts = [stopped] if stopped else []
     if wrong := what_is_wrong(health, fleet, now):
         is_silent = health.state in ("missing", "timed_out", "suspect")
         facts.append(f"{health.state.replace('_', ' ')}: {wrong}" if is_silent else wrong)

@@ -4,8 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from notion_fleet.base.text import fingerprint
-from notion_fleet.monitor.runs.workers.get_fleet_status import AgentStatus, OpenProblem
+from notion_fleet.fleet.metrics import shown
+from notion_fleet.monitor.runs import marks
+from notion_fleet.monitor.runs.rules.metrics import COST, DURATION, TASKS_CREATED
+from notion_fleet.monitor.runs.workers.get_fleet_status import (
+    AgentStatus,
+    Away,
+    OpenProblem,
+    Paused,
+)
 from notion_fleet.monitor.runs.workers.get_run_history import PastRun
 from notion_fleet.monitor.runs.workers.get_run_history import Reply as History
 
@@ -44,14 +51,20 @@ def shown_state(agent: AgentStatus) -> str:
     return "blocked" if agent.blocked_by and agent.state in ("ok", "new") else agent.state
 
 
-def pause_mark(agent: AgentStatus) -> str:
-    return fingerprint(agent.pause)
+def pause_mark(pause: Paused | Away | None) -> str:
+    return marks.pause_mark(pause.since, pause.until) if pause else marks.pause_mark()
 
 
 def problems_mark(agent: AgentStatus) -> str:
-    """Changes when a problem opens, closes or is acknowledged, but not when one only recurs."""
-    problems = [(each.kind, each.since) for each in agent.open_problems]
-    return fingerprint(problems, agent.acknowledged_until)
+    problems = ((each.kind, each.since) for each in agent.open_problems)
+    return marks.problems_mark(problems, agent.acknowledged_until)
+
+
+def own_metrics(run: PastRun) -> list[str]:
+    """A run's row has other places for the metrics that are left out here."""
+    shown_apart = (DURATION, COST, TASKS_CREATED)
+    metrics = ((name, n) for name, n in run.metrics.items() if name not in shown_apart)
+    return [f"{name.replace('_', ' ')} {shown(number)}" for name, number in metrics]
 
 
 def causes_first(agents: Sequence[AgentStatus]) -> list[AgentStatus]:

@@ -7,7 +7,8 @@ from notion_fleet.contract.fields import AgentName
 from notion_fleet.contract.request import Input
 from notion_fleet.contract.worker import Answer, Instant, worker
 from notion_fleet.fleet.model import Agent
-from notion_fleet.monitor.runs.rules.health import assess, describe, describe_all
+from notion_fleet.monitor.runs.marks import Mark, problems_mark, require_unchanged
+from notion_fleet.monitor.runs.rules.health import Health, assess, describe, describe_all
 from notion_fleet.monitor.runs.rules.summary import Acknowledgement
 from notion_fleet.monitor.runs.run_log import RunLog
 from notion_fleet.runtime import Invocation
@@ -19,6 +20,7 @@ class Request(Input):
     is_normal: bool = Field(
         False, description="What was suspect is the new normal: close it, and learn it anew."
     )
+    if_unchanged: Mark = None
 
 
 class Reply(Answer):
@@ -34,14 +36,21 @@ def acknowledge_problem(request: Request, invocation: Invocation) -> Reply:
     time is up or a new one opens. Its state and its upstream check stay as they are.
     """
     agent = invocation.agent(request.agent_name)
-    if request.is_normal:
-        return invocation.store.until_committed(lambda: _accept(invocation, agent))
-    return invocation.store.until_committed(lambda: _acknowledge(invocation, agent, request.hours))
+    return invocation.store.until_committed(lambda: _settle(invocation, agent, request))
 
 
-def _accept(invocation: Invocation, agent: Agent) -> Reply:
-    fleet, now, log = invocation.fleet, invocation.now, RunLog.as_of_now(invocation, agent)
-    health = assess(log.tracker, log.summary, now)
+def _settle(invocation: Invocation, agent: Agent, request: Request) -> Reply:
+    log = RunLog.as_of_now(invocation, agent)
+    health, said = assess(log.tracker, log.summary, invocation.now), log.summary.acknowledgement
+    until = said.until if said and health.is_acknowledged else None
+    mark = problems_mark(((each.kind, each.since) for each in health.problems), until)
+    require_unchanged(agent.name, request.if_unchanged, mark)
+    return _accept(log, health) if request.is_normal else _acknowledge(log, health, request.hours)
+
+
+def _accept(log: RunLog, health: Health) -> Reply:
+    invocation, agent = log.invocation, log.agent
+    fleet, now = invocation.fleet, invocation.now
     doubted = [each for each in log.summary.open_incidents if each.kind == "suspect"]
     if not doubted:
         invocation.warn(f"Nothing about {agent.name} is suspect.")
@@ -61,10 +70,9 @@ def _accept(invocation: Invocation, agent: Agent) -> Reply:
     )
 
 
-def _acknowledge(invocation: Invocation, agent: Agent, hours: float) -> Reply:
+def _acknowledge(log: RunLog, health: Health, hours: float) -> Reply:
+    invocation, agent = log.invocation, log.agent
     fleet, now = invocation.fleet, invocation.now
-    log = RunLog.as_of_now(invocation, agent)
-    health = assess(log.tracker, log.summary, now)
     problems, until = health.problem_ids, now + timedelta(hours=hours)
     if problems:
         ids = {*problems, *(id_ for each in health.problems for id_ in each.ids)}

@@ -7,9 +7,11 @@ from notion_fleet.contract.fields import AgentName
 from notion_fleet.contract.request import Input
 from notion_fleet.contract.worker import Answer, Instant, Output, worker
 from notion_fleet.monitor.channels.reach import reaches_nobody
+from notion_fleet.monitor.runs.absence import Absence
 from notion_fleet.monitor.runs.history import Pages, may_read, pages_by_run, runs_at
 from notion_fleet.monitor.runs.long_runs import UnfinishedRun
 from notion_fleet.monitor.runs.overview import overview, own_problems
+from notion_fleet.monitor.runs.pausing import pause_ahead
 from notion_fleet.monitor.runs.records import HealthCheckState
 from notion_fleet.monitor.runs.rules.health import Health, State, describe, what_is_wrong
 from notion_fleet.monitor.runs.rules.metrics import RUNS_TO_LEARN
@@ -42,6 +44,11 @@ class Paused(Output):
     reason: str | None
 
 
+class Away(Output):
+    since: Instant
+    until: Instant | None
+
+
 class AgentStatus(Output):
     agent_name: str
     emoji: str
@@ -51,6 +58,7 @@ class AgentStatus(Output):
     acknowledged: bool = Field(description="The operator knows, so it counts as healthy.")
     acknowledged_until: Instant | None
     pause: Paused | None = Field(description="Null unless it is paused; fleet.toml may suspend it.")
+    planned_pause: Paused | None = Field(None, description="One that is still to begin.")
     progress: str | None = Field(None, description="Of a run that takes several jobs.")
     last_run_at: Instant | None
     last_status: Literal[StatusValue, "unknown"] | None
@@ -78,6 +86,7 @@ class Reply(Answer):
     zone: str
     last_health_check_at: Instant | None
     waiting_deliveries: int
+    away: Away | None = Field(None, description="The pause of the whole fleet, now or planned.")
     agents: list[AgentStatus]
 
 
@@ -85,7 +94,8 @@ class Reply(Answer):
 def get_fleet_status(request: Request, invocation: Invocation) -> Reply:
     """Each agent's state, last run, last success and next due time."""
     wanted = {invocation.agent(name, "agent_names").id for name in request.agent_names}
-    seen = overview(invocation, invocation.store.get(HealthCheckState.at()))
+    found = invocation.store.get_many([HealthCheckState.at(), Absence.at()])
+    seen, absence = overview(invocation, found[HealthCheckState.at()]), found[Absence.at()]
     healths = [health for health in seen.healths if not wanted or health.agent.id in wanted]
     pages = pages_by_run(invocation.store, (health.summary.latest for health in healths))
     blamed = runs_at(
@@ -105,6 +115,11 @@ def get_fleet_status(request: Request, invocation: Invocation) -> Reply:
         zone=invocation.fleet.zone,
         last_health_check_at=seen.last_check.checked_at if seen.last_check else None,
         waiting_deliveries=len(seen.waiting),
+        away=(
+            Away(since=absence.since, until=absence.until)
+            if absence and not absence.is_over(invocation.now)
+            else None
+        ),
         agents=[
             _status(invocation, health, pages, blamed, progress.get(health.agent.id))
             for health in healths
@@ -121,9 +136,11 @@ def _status(
 ) -> AgentStatus:
     agent, run = health.agent, health.summary.latest
     page, learned = pages.get(run.id) if run else None, health.summary.runs_learned
-    said, pause = health.summary.acknowledgement, health.summary.pause_at(invocation.now)
+    said, pause = health.summary.acknowledgement, pause_ahead(health.summary, invocation.now)
     if pause and not invocation.may_read(agent.id, pause.since, None):
         pause = pause.but(reason=None)
+    shown = Paused(**pause.model_dump()) if pause else None
+    is_planned = pause is not None and pause.since > invocation.now
     return AgentStatus(
         agent_name=health.agent.name,
         emoji=health.agent.emoji,
@@ -134,7 +151,8 @@ def _status(
         ],
         acknowledged=health.is_acknowledged,
         acknowledged_until=said.until if said and health.is_acknowledged else None,
-        pause=Paused(**pause.model_dump()) if pause else None,
+        pause=None if is_planned else shown,
+        planned_pause=shown if is_planned else None,
         progress=progress,
         last_run_at=run.arrived_at if run else None,
         last_status=(run.status or "unknown") if run else None,

@@ -1,4 +1,7 @@
-"""Acknowledging, pausing and resuming. An old page must not overwrite a newer choice."""
+"""Acknowledging, pausing and resuming. An old page must not overwrite a newer choice.
+
+Each worker checks that again in its commit. The check here can also say what has changed.
+"""
 
 from datetime import date, datetime
 
@@ -12,18 +15,20 @@ from notion_fleet.monitor.runs.workers import (
 from notion_fleet.views.dashboard.presenting import pause_mark, problems_mark
 from notion_fleet.views.dashboard.rendering import show_clock
 
+_FLEET = "The fleet"
+
 
 def _acknowledge(press: Press) -> Done:
-    agent = _status(press)
+    agent = _status(press).agents[0]
     if problems_mark(agent) != press.form["seen"]:
         until = agent.acknowledged_until
-        raise _out_of_date(
-            agent, f"is acknowledged {_until(press, until)}" if until else "has other problems now"
-        )
+        state = f"is acknowledged {_until(press, until)}" if until else "has other problems now"
+        raise _out_of_date(agent.agent_name, state)
     request = acknowledge_problem.Request(
         agent_name=agent.agent_name,
         hours=press.form["hours"],
         is_normal=bool(press.form["is_normal"]),
+        if_unchanged=press.form["seen"],
     )
     reply = press.ask(acknowledge_problem.acknowledge_problem, request)
     if not reply.problems:
@@ -36,49 +41,58 @@ def _acknowledge(press: Press) -> Done:
 
 
 def _pause(press: Press) -> Done:
-    until = _day_in(press)
-    request = pause_agent.Request(agent_name=_as_drawn(press).agent_name, until=until)
+    since, until = _day_in(press, "from"), _day_in(press, "until")
+    if until and until <= press.invocation.today:
+        raise BadField("until", "Until has passed. Pick a day after today, or leave it empty.")
+    if since and until and until <= since:
+        raise BadField("until", "Until is the day on which it runs again. Pick one after From.")
+    days = {name: day.isoformat() for name, day in (("from", since), ("until", until)) if day}
+    request = pause_agent.Request.model_validate(_as_drawn(press) | days)
     reply = press.ask(pause_agent.pause_agent, request)
-    said = f"{reply.agent_name} is paused {_until(press, reply.paused_until)}."
-    return Done(" ".join([said, *reply.warnings]))
+    state = _paused(press, reply.paused_from, reply.paused_until)
+    return Done(" ".join([f"{reply.agent_name or _FLEET} {state}.", *reply.warnings]))
 
 
 def _resume(press: Press) -> Done:
-    request = resume_agent.Request(agent_name=_as_drawn(press).agent_name)
+    request = resume_agent.Request.model_validate(_as_drawn(press))
     reply = press.ask(resume_agent.resume_agent, request)
-    return Done(" ".join(reply.warnings) or f"{reply.agent_name} is resumed.")
+    done = [f"{reply.agent_name or _FLEET} is resumed."] if reply.resumed else []
+    return Done(" ".join([*done, *reply.warnings]))
 
 
-def _status(press: Press) -> get_fleet_status.AgentStatus:
-    request = get_fleet_status.Request(agent_names=[press.form["agent"]])
-    return press.ask(get_fleet_status.get_fleet_status, request).agents[0]
+def _status(press: Press) -> get_fleet_status.Reply:
+    names = [] if press.form["all"] else [press.form["agent"]]
+    return press.ask(get_fleet_status.get_fleet_status, get_fleet_status.Request(agent_names=names))
 
 
-def _as_drawn(press: Press) -> get_fleet_status.AgentStatus:
-    """The agent, if its pause is still the one that the page showed."""
-    agent = _status(press)
-    if pause_mark(agent) != press.form["seen"]:
-        pause = agent.pause
-        raise _out_of_date(
-            agent, f"is paused {_until(press, pause.until)}" if pause else "is not paused"
-        )
-    return agent
+def _as_drawn(press: Press) -> dict[str, object]:
+    """Whom the form is about, if their pause is still the one that the page showed."""
+    status, seen = _status(press), press.form["seen"]
+    agent = None if press.form["all"] else status.agents[0]
+    pause = (agent.pause or agent.planned_pause) if agent else status.away
+    if pause_mark(pause) != seen:
+        state = _paused(press, pause.since, pause.until) if pause else "is not paused"
+        raise _out_of_date(agent.agent_name if agent else _FLEET, state)
+    return {"agent_name": agent and agent.agent_name, "all": not agent, "if_unchanged": seen}
 
 
-def _out_of_date(agent: get_fleet_status.AgentStatus, state: str) -> OutOfDate:
-    return OutOfDate(f"This page was out of date, so nothing was done. {agent.agent_name} {state}.")
+def _out_of_date(subject: str, state: str) -> OutOfDate:
+    return OutOfDate(f"This page was out of date, so nothing was done. {subject} {state}.")
 
 
-def _day_in(press: Press) -> str | None:
-    if not (typed := press.form["until"].strip()):
-        return None
+def _day_in(press: Press, field: str) -> date | None:
+    typed = press.form[field].strip()
     try:
-        day = date.fromisoformat(typed)
+        return date.fromisoformat(typed) if typed else None
     except ValueError:
-        raise BadField("until", "Until is no date. Pick a day, or leave it empty.") from None
-    if day <= press.invocation.today:
-        raise BadField("until", "Until has passed. Pick a day after today, or leave it empty.")
-    return day.isoformat()
+        problem = f"{field.title()} is no date. Pick a day, or leave it empty."
+        raise BadField(field, problem) from None
+
+
+def _paused(press: Press, since: datetime, until: datetime | None) -> str:
+    is_planned = since > press.invocation.clock.now()
+    start = f" from {show_clock(since, press.invocation.fleet.tz)}" if is_planned else ""
+    return f"is paused{start} {_until(press, until)}"
 
 
 def _until(press: Press, end: datetime | None) -> str:
