@@ -38,7 +38,9 @@ class CountedTable:
         return self.table.get(key)
 
     def get_many(self, keys):
-        return filter(None, map(self.get, keys))
+        keys = list(keys)
+        self.items_read += len(keys)
+        return self.table.get_many(keys)
 
     def query(self, *arguments):
         for item in self.table.query(*arguments):

@@ -42,8 +42,9 @@ def _with_a_month_of_runs(folder: Path) -> Row:
         signed_in = jobs.request("POST", "/dashboard/sign-in", f"key={key}".encode(), **form)
         cookie = signed_in.cookies[0].partition(";")[0]
         load = partial(jobs.request, "GET", "/dashboard", cookie=cookie)
-        assert b"job-19" in load().body
+        # The first load is the one that counts, since the dashboard then keeps recent runs.
         (by_check, _), (by_load, _) = jobs.cost_of(jobs.check), jobs.cost_of(load)
+        assert b"job-19" in load().body
     with Served(folder, NO_NOTION) as served:
         served.http.post("/dashboard/sign-in", data={"key": key})
         for path in (*paths, *["/dashboard"] * 3):
@@ -62,7 +63,7 @@ def _add_history(jobs: Jobs) -> None:
     """Straight into the table, since so many pings would take a quarter of an hour."""
     invocation = jobs.runtime.begin(600)
     times = (invocation.now - timedelta(minutes=back + 1) for back in range(_DAYS * _A_DAY))
-    runs = [a_run("job-0", at, "past", source="ping", title="Ping") for at in times]
+    runs = [a_run("job-0", at, f"{at:%j%H%M}", source="ping", title="Ping") for at in times]
     jobs.table.load(StoredRun(run=run).to_item("1") for run in runs)
     with closing(sqlite3.connect(jobs.table.path)) as database, database:
         database.executemany(_COPY, ({"id": f"job-{number}"} for number in range(1, _JOBS)))
