@@ -84,6 +84,14 @@ def test_pause_says_until_when_in_the_fleets_zone(box, cli):
     assert ran.out == "Inbox Manager is paused until Mon 2027-02-01 00:00 (America/Chicago).\n"
 
 
+def test_trace_item_lists_the_steps_and_exits_with_1_if_there_are_none(box, cli):
+    box.handoff("A bill", item_key="m-1", create_task=False)
+
+    found, unknown = cli("trace-item", "m-1"), cli("trace-item", "m-2")
+
+    assert (found.code, "Handed to Personal Ops Manager" in found.out, unknown.code) == (0, True, 1)
+
+
 def test_a_holiday_is_planned_shown_and_called_off(box, cli):
     period = "The fleet is paused from Mon 2027-02-01 00:00 until Mon 2027-02-15 00:00"
 

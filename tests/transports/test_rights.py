@@ -25,6 +25,7 @@ OPERATORS_WORK = {
     "pause-agent",
     "reopen-review-item",
     "resume-agent",
+    "trace-item",
     "resolve-delivery",
     "resolve-review-item",
     "tidy-label-registry",

@@ -8,7 +8,9 @@ that asks for it, so no cold start pays for another's.
     briefing_lines   lines(invocation), for the top of the morning briefing
     briefing_news    news(invocation, since), of what has happened since the last briefing
     health_step      STEPS, each with the phase of the health check in which it runs
-    escalation_check warnings(invocation, source, targets), about a digest's escalations
+    escalation_check warnings(invocation, source, targets), about a digest's escalations, and
+                     records(invocation, source, report, targets), to commit with that digest
+    trail            steps(invocation, item), of what it knows to have happened to one item
     run_start        Fields, which start-agent-run's reply gains, and fields(invocation, agent)
     computed_snapshots  SNAPSHOTS, by name: each gives an owner and data, if nobody publishes it
     schedules        cron_lines(invocation), by the worker to start at those times
@@ -42,6 +44,7 @@ _CORE = (
     "teamwork.handoffs",
     "teamwork.claims",
     "teamwork.snapshots",
+    "teamwork.trail",
     "upkeep.jobs",
     "upkeep.retention",
     "upkeep.access_check",

@@ -210,3 +210,18 @@ def test_a_run_shows_its_summary_and_a_problem_its_reason(box):
     assert "The token has <expired>" in first
     assert ("ran Imported 412 invoices" in runs, "timed out" in runs) == (True, True)
     assert "nothing to report" not in runs
+
+
+def test_a_suspect_agent_shows_as_such_with_the_metrics_of_its_runs(box):
+    box.apply('[[agents]]\nname = "Mail"')
+    for count in [9, 12, 15, 12] * 4 + [0, 0, 0]:
+        box.clock.advance(hours=12)
+        box.digest("Mail", metrics={"emails_read": count})
+    box.tick()
+    signed_in(box)
+
+    first, own = box.http.get("/dashboard"), box.http.get("/dashboard/agent?name=Mail")
+
+    assert 'class="state suspect"' in first.text
+    assert ("1 agent needs you" in text_of(first), "Mail ? suspect" in text_of(own)) == (True, True)
+    assert "emails read 15" in text_of(own)

@@ -141,6 +141,29 @@ def history(
     )
 
 
+@app.command()
+@on_a_fleet
+def trace_item(
+    target: Target,
+    item_key: Annotated[str, typer.Argument(help="A mail's id, an event's uid, or an item_key.")],
+    as_json: AsJson = False,
+) -> None:
+    """Say what happened to one mail, event or item. Exits with 1 if nothing is known of it."""
+    reply = target.ask("trace-item", item_key=item_key)
+    zone, steps = reply["zone"], reply["steps"]
+    if as_json:
+        print_json(reply)
+    else:
+        print_table(
+            (f"Time ({zone})", "Agent", "What happened", "Link"),
+            ((when(s["at"], zone), s["agent_name"], s["description"], s["url"]) for s in steps),
+            empty="Nothing is known of that key. It must be whole, as the agents sent it.",
+        )
+        for warning in reply["warnings"]:
+            say(warning)
+    raise typer.Exit(0 if steps else 1)
+
+
 def _account(run: dict[str, Any]) -> str:
     """A failed ping has no page, and its last line usually says why it failed."""
     return run["page_url"] or clip((run.get("output") or "").strip().rpartition("\n")[2], 200)

@@ -1,7 +1,7 @@
 """What route-emails keeps: copies of its two databases, a tally a day, and reply deadlines."""
 
 import json
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Self
 
@@ -9,11 +9,14 @@ from pydantic import Field
 
 from notion_fleet.base.store.record import Range, Record, sortable
 from notion_fleet.base.times import HISTORY
+from notion_fleet.base.value import Value
+from notion_fleet.contract.trail import KEPT
 from notion_fleet.extras.mail.rules.deadlines import MailClient, ReplyDeadline
 from notion_fleet.extras.mail.rules.labels import LabelRow
 from notion_fleet.notion.layouts import DigestDatabase
 
 _MAILS_REMEMBERED = 10_000
+_ROUTES_A_DAY, _GROUPS_A_DAY = 5000, 300
 _LABEL_BYTES = 200_000
 # Overdue deadlines expire, since a caller may never record its replies.
 _OVERDUE_FOR = timedelta(days=90)
@@ -83,6 +86,52 @@ class RoutedMails(Record):
         self.marks, self.changed_at = [*others, *marks][-_MAILS_REMEMBERED:], now
 
 
+class Decision(Value):
+    action: str
+    label: str | None = None  # A personal agent's labels are not kept.
+    is_by_rule: bool = False
+
+
+class RoutedTogether(Value):
+    at: datetime
+    decision: Decision
+    marks: tuple[str, ...]
+
+
+class RoutesOfDay(Record):
+    """How an agent's mails were routed, for trace-item. It has marks of them, and no ids."""
+
+    pk, sk = "ROUTES", "{day}#{agent_id}"
+    day: date
+    agent_id: str
+    routed: list[RoutedTogether] = Field(default_factory=list)
+
+    @classmethod
+    def since(cls, day: date) -> Range[Self]:
+        return Range(cls, cls.pk, since=day.isoformat())
+
+    @property
+    def expires_at(self) -> datetime:
+        return datetime.combine(self.day, time(), UTC) + KEPT
+
+    def note(self, decisions: Mapping[str, Decision], known: Collection[str], at: datetime) -> bool:
+        """Notes each mail that is new, or that is decided otherwise than earlier today."""
+        today = {mark: each.decision for each in self.routed for mark in each.marks}
+        room = _ROUTES_A_DAY - sum(len(each.marks) for each in self.routed)
+        changed = [
+            (mark, decision)
+            for mark, decision in decisions.items()
+            if today.get(mark, decision if mark in known else None) != decision
+        ]
+        groups: dict[Decision, list[str]] = {}
+        for mark, decision in changed[:room]:
+            groups.setdefault(decision, []).append(mark)
+        new = [RoutedTogether(at=at, decision=d, marks=tuple(m)) for d, m in groups.items()]
+        new = new[: _GROUPS_A_DAY - len(self.routed)]
+        self.routed += new
+        return bool(new)
+
+
 class OpenDeadline(Record):
     pk, sk = "REPLIES-DUE", "{deadline.id}"
     deadline: ReplyDeadline
@@ -99,6 +148,7 @@ class ClosedDeadline(Record):
     pk = "REPLIED#{id}"
     id: str
     closed_at: datetime
+    replied_at: datetime | None = None
 
     @property
     def expires_at(self) -> datetime:

@@ -59,4 +59,5 @@ def close(store: Store, record: OpenDeadline, replied_at: datetime | None, now: 
         if replied_at and not deadline.is_provisional
         else []
     )
-    store.commit(ClosedDeadline(id=deadline.id, closed_at=now), *outcomes, delete=[record])
+    closed = ClosedDeadline(id=deadline.id, closed_at=now, replied_at=replied_at)
+    store.commit(closed, *outcomes, delete=[record])

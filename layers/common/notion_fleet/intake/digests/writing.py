@@ -30,6 +30,7 @@ from notion_fleet.outbox.records import DeliveryRecord
 from notion_fleet.reviews.queue import raising
 from notion_fleet.reviews.rules.items import RaisedItems
 from notion_fleet.runtime import Invocation
+from notion_fleet.wiring import parts
 
 _SAME_DIGEST_FOR = timedelta(days=1)
 _SECONDS_FOR_AN_URGENT_PAGE = 8  # its alert waits for the link, but no longer
@@ -90,6 +91,7 @@ def write_digest(
         run = log.report(report)
         raised = RaisedItems.by_run(report.id, agent, report.at, digest.needs_review)
         records += raising(store, raised.but(delivery_id=report.id))
+        records += _escalation_records(invocation, digest, report)
         if digest.urgent:
             items = UrgentItems.of(digest.urgent, is_personal=agent.is_personal)
             records += raising_urgent(
@@ -107,6 +109,12 @@ def write_digest(
     if digest.urgent:
         send_urgent(invocation)
     return Written(page.title, outcome)
+
+
+def _escalation_records(invocation: Invocation, digest: Digest, report: Report) -> list[Record]:
+    targets = [each.to for each in digest.escalations]
+    checks = parts("escalation_check") if targets else ()
+    return [r for each in checks for r in each.records(invocation, digest.agent, report, targets)]
 
 
 def is_workers_alone(invocation: Invocation, agent: Agent) -> bool:

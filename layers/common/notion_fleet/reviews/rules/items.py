@@ -12,7 +12,9 @@ from notion_fleet.base.value import Value
 from notion_fleet.fleet.model import Agent
 from notion_fleet.notion.layouts import DigestDatabase
 
-ReviewKind = Literal["needs_review", "bounced_handoff", "capped_handoff"]
+ReviewKind = Literal[
+    "needs_review", "bounced_handoff", "capped_handoff", "unseen_handoff", "missing_handoff"
+]
 
 _BYTES_AT_ONCE = 270_000  # more than a request can hold, so only a page in Notion is cut
 _QUESTION_LENGTH = 2000

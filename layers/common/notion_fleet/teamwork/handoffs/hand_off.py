@@ -16,7 +16,8 @@ from notion_fleet.outbox.records import DeliveryRecord
 from notion_fleet.reviews.records import StoredRaisedItems
 from notion_fleet.reviews.rules.items import RaisedItems
 from notion_fleet.runtime import Invocation
-from notion_fleet.teamwork.handoffs.records import HopLog, StoredHandoff
+from notion_fleet.teamwork.handoffs.following import for_review
+from notion_fleet.teamwork.handoffs.records import FollowedHandoff, HopLog, StoredHandoff
 from notion_fleet.teamwork.handoffs.rules import caps
 from notion_fleet.teamwork.handoffs.rules.caps import Capped, Hop, Repeat, TaskAsked
 from notion_fleet.teamwork.handoffs.rules.wording import Handoff, task_page
@@ -134,7 +135,12 @@ def _remember(invocation: Invocation, stored: StoredHandoff, *logs: HopLog) -> l
         log.needed_until = invocation.now + timedelta(
             days=2, hours=invocation.fleet.settings(HandoffLimits).window_hours
         )
-    return [stored, *logs]
+    if stored.revision:
+        return [stored, *logs]
+    followed = FollowedHandoff(handed_at=hop.at, id=hop.id)
+    is_retired = hop.is_to_an_agent and not invocation.fleet.by_id(hop.target)
+    review = [for_review(stored, "is retired", hop.at)] if is_retired else []
+    return [stored, followed, *review, *logs]
 
 
 def _stored(handoff: Handoff, hop: Hop) -> StoredHandoff:

@@ -43,6 +43,8 @@ class StoredHandoff(Record):
     item_key: str | None
     written_in: DigestDatabase | None = None
     clients: tuple[str, ...] = ()
+    seen_at: datetime | None = None  # start-agent-run first gave it to its target then.
+    is_in_review: bool = False
 
     @classmethod
     def since(cls, since: datetime | None) -> Range[Self]:
@@ -51,3 +53,34 @@ class StoredHandoff(Record):
     @property
     def expires_at(self) -> datetime:
         return self.hop.at + _KEPT
+
+
+class FollowedHandoff(Record):
+    """The health check looks at a handoff until its target and its source's digest are settled."""
+
+    pk, sk = "FOLLOWED-HANDOFFS", "{handed_at}#{id}"
+    handed_at: datetime
+    id: str
+
+    @property
+    def expires_at(self) -> datetime:
+        return self.handed_at + _KEPT
+
+
+class ListedEscalations(Record):
+    """Those of one digest. This is deleted once each is known to have a handoff behind it."""
+
+    pk, sk = "ESCALATIONS", "{listed_at}#{delivery_id}"
+    listed_at: datetime
+    delivery_id: str
+    source: str
+    targets: tuple[str, ...]  # These are fingerprints, since a person's name may be personal.
+    is_in_review: bool = False
+
+    @classmethod
+    def since(cls, since: datetime) -> Range[Self]:
+        return Range(cls, cls.pk, sortable(since))
+
+    @property
+    def expires_at(self) -> datetime:
+        return self.listed_at + _KEPT

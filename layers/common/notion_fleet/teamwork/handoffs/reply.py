@@ -8,7 +8,9 @@ from notion_fleet.base.links import is_url
 from notion_fleet.contract.worker import Instant, Output
 from notion_fleet.outbox.delivery import pages_of
 from notion_fleet.runtime import Invocation
+from notion_fleet.teamwork.handoffs import following
 from notion_fleet.teamwork.handoffs.records import StoredHandoff
+from notion_fleet.teamwork.handoffs.rules.progress import State
 
 
 class AcceptedHandoff(Output):
@@ -19,6 +21,9 @@ class AcceptedHandoff(Output):
     source_digest_url: str | None
     task_url: str | None
     handed_at: Instant
+    state: State | None = Field(
+        description="seen: a run was given it. done: one has finished. Null if it is for a person."
+    )
 
     @classmethod
     def list_of(
@@ -28,21 +33,25 @@ class AcceptedHandoff(Output):
             invocation.store, (each.hop.task.delivery_id for each in handoffs if each.hop.task)
         )
 
+        summaries = following.targets_summaries(invocation, handoffs)
+
         def shown(stored: StoredHandoff) -> AcceptedHandoff:
             hop, may_read = (
                 stored.hop,
                 invocation.may_read(stored.hop.source, stored.hop.at, stored.written_in),
             )
             task = tasks.get(hop.task.delivery_id) if hop.task else None
-            target, source = invocation.fleet.by_id(hop.target), stored.source_url
+            target = invocation.fleet.by_id(hop.target)
+            source = following.source_of(invocation, stored) or None
             return cls(
                 source_agent=invocation.fleet.name_of(hop.source),
                 target_agent=target.name if target else stored.target_name,
                 escalation_reason=stored.reason if may_read else None,
                 item_key=stored.item_key if may_read else None,
-                source_digest_url=source if may_read or is_url(source) else None,
+                source_digest_url=source if may_read or is_url(source or "") else None,
                 task_url=task.url if task else None,
                 handed_at=hop.at,
+                state=following.state(invocation, stored, summaries),
             )
 
         return list(map(shown, handoffs))

@@ -24,6 +24,8 @@ from notion_fleet.outbox.delivery import is_discarded
 from notion_fleet.outbox.records import DeliveryRecord
 from notion_fleet.reviews.queue import open_reviews, source_urls
 from notion_fleet.runtime import Invocation
+from notion_fleet.teamwork.handoffs.escalation_check import without_handoff
+from notion_fleet.teamwork.handoffs.records import ListedEscalations
 from notion_fleet.views.briefing.absence_summary import absence_blocks
 from notion_fleet.views.briefing.records import Coverage, LastBriefing
 from notion_fleet.views.briefing.rules import AgentNews, Briefing, said_after
@@ -53,14 +55,19 @@ def gather(invocation: Invocation, author: Agent, before: Coverage) -> tuple[Bri
     seen = overview(invocation, last_check)
     in_reach: list[Run] = []
 
+    listed = list(store.query(ListedEscalations.since(before.look_from)))
+    stranded = {each.delivery_id: len(to) for each, to in without_handoff(invocation, listed)}
+
     def news(health: Health) -> AgentNews:
         runs = newest_runs(store, health, before.look_from, _RUNS_OF_AN_AGENT)
         in_reach.extend(runs)
         new = [run for run in reversed(runs) if _mark(run) not in covered]
-        pages = pages_by_run(store, (r for r in new if r.failure or r.flagged or r.review_count))
+        unsent = {r.id: n for r in new if (n := sum(stranded.get(e.id, 0) for e in r.reports))}
+        notable = (r for r in new if r.failure or r.flagged or r.review_count or r.id in unsent)
+        pages = pages_by_run(store, notable)
         closed = [*_closed_failures(health, new), *_closed_misses(store, health, before.until, now)]
         has_more, said = len(new) == _RUNS_OF_AN_AGENT, before.said.get(health.agent.id, {})
-        return AgentNews(health, new, pages, grouped(closed), has_more, said)
+        return AgentNews(health, new, pages, grouped(closed), has_more, said, unsent)
 
     agents = [news(health) for health in seen.healths if health.agent.id != author.id]
     gaps = [

@@ -49,10 +49,12 @@ class _Room:
 class AgentNews:
     health: Health
     runs: Sequence[Run]  # No briefing has covered these.
-    pages: Mapping[str, PageRef]  # These are by the id of their run.
+    pages: Mapping[str, PageRef]  # These are of the runs that need a look, by the run's id.
     closed: Sequence[Problem]  # These went wrong in the period, and are over.
     has_more_runs: bool = False
     said: Said = field(default_factory=dict)
+    # This counts the escalations that have no handoff behind them, by the id of their run.
+    not_handed_over: Mapping[str, int] = field(default_factory=dict)
 
     @property
     def is_all_said(self) -> bool:
@@ -60,6 +62,7 @@ class AgentNews:
         problem_ids = self.health.problem_ids if self.health.has_problem else ()
         is_new = (
             self.closed
+            or self.not_handed_over
             or self.health.fault
             or any(id_ not in self.said for id_ in problem_ids)
             or any(run.review_count or run.flagged_count > len(run.flagged) for run in self.runs)
@@ -81,7 +84,7 @@ class AgentNews:
             return _BROKEN
         if kinds or self.health.fault:
             return _PARTIAL if kinds and kinds <= {"partial", "suspect"} else _BROKEN
-        if any(run.flagged_count or run.review_count for run in self.runs):
+        if self.not_handed_over or any(r.flagged_count or r.review_count for r in self.runs):
             return _FLAGGED
         if self.runs:
             return _CLEAN
@@ -165,8 +168,7 @@ def briefing_blocks(briefing: Briefing, fleet: Fleet) -> Iterator[Block]:
 
 def _agent(news: AgentNews, fleet: Fleet, now: datetime, room: _Room) -> Iterator[Block]:
     agent = news.health.agent
-    notable = [run for run in news.runs if run.failure or run.flagged_count or run.review_count]
-    with_page = [run for run in notable if run.id in news.pages]
+    with_page = [run for run in news.runs if run.id in news.pages]
     links = [
         part for run in with_page[-_NAMED:] for part in (" · ", _digest_link(news, run, fleet))
     ]
@@ -241,7 +243,7 @@ def _facts(news: AgentNews, fleet: Fleet, now: datetime) -> str:
         facts.append(counted(earlier, "earlier problem"))
     if runs:
         facts.append(
-            ", ".join(_counts(runs, is_public=runs == _work_runs(news, fleet)))
+            ", ".join(_counts(news, is_public=runs == _work_runs(news, fleet)))
             + ("; earlier runs left out" * news.has_more_runs)
         )
     last = runs[-1].main if runs and runs[-1] in _work_runs(news, fleet) else None
@@ -252,7 +254,8 @@ def _facts(news: AgentNews, fleet: Fleet, now: datetime) -> str:
     return "; ".join(facts)
 
 
-def _counts(runs: Sequence[Run], *, is_public: bool) -> Iterator[str]:
+def _counts(news: AgentNews, *, is_public: bool) -> Iterator[str]:
+    runs = news.runs
     yield counted(len(runs), "run")
     counts = Counter[str]()
     for run in runs if is_public else ():
@@ -266,8 +269,11 @@ def _counts(runs: Sequence[Run], *, is_public: bool) -> Iterator[str]:
         yield counted(flagged, "flagged item")
     if to_review := sum(run.review_count for run in runs):
         yield f"{counted(to_review, 'item')} for review"
-    if escalations := sum(each.escalation_count for run in runs for each in run.reports):
-        yield counted(escalations, "hand-off")
+    stranded = sum(news.not_handed_over.values())
+    if handed := sum(each.escalation_count for run in runs for each in run.reports) - stranded:
+        yield counted(handed, "hand-off")
+    if stranded:
+        yield f"{counted(stranded, 'escalation')} that no handoff passed on"
 
 
 def _digest_link(news: AgentNews, run: Run, fleet: Fleet) -> Span:

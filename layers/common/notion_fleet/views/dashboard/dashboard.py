@@ -17,6 +17,7 @@ from notion_fleet.views.dashboard.pages import (
     kept_page,
     reviews,
     settings,
+    trace,
 )
 from notion_fleet.views.dashboard.panels import PANELS
 from notion_fleet.views.dashboard.recent_runs import RecentRuns
@@ -27,7 +28,7 @@ from notion_fleet.views.dashboard.web import HOME, Page, Visit, is_loopback
 
 _VIEWS = {
     view.path: view
-    for module in (first_page, agent, agent_form, kept_page, reviews, settings)
+    for module in (first_page, agent, agent_form, kept_page, reviews, trace, settings)
     for view in module.VIEWS
 }
 _ACTIONS: dict[str, Action] = {

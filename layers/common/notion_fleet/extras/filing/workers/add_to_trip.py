@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from datetime import datetime, time, timedelta
 
 from pydantic import Field
@@ -8,15 +9,17 @@ from notion_fleet.base.time_reading import read_time
 from notion_fleet.base.times import HISTORY
 from notion_fleet.contract.fields import OwnName, Text
 from notion_fleet.contract.request import Input
+from notion_fleet.contract.trail import Item, Step
 from notion_fleet.contract.worker import worker
 from notion_fleet.extras.filing.contract import Filed, Name, read_day
-from notion_fleet.extras.filing.deliveries import live_deliveries
+from notion_fleet.extras.filing.deliveries import live_deliveries, noting_filed
 from notion_fleet.extras.filing.records import PlaceBookings
 from notion_fleet.extras.filing.rules.trips import Booking, FiledBooking
 from notion_fleet.fleet.model import Agent
 from notion_fleet.outbox.delivery import Delivery, deliver
 from notion_fleet.outbox.records import DeliveryRecord
 from notion_fleet.runtime import Invocation
+from notion_fleet.teamwork.trail.records import NotedSteps
 
 _BOOKINGS_A_PLACE = 1000
 _LONGEST_BOOKING = timedelta(days=366)
@@ -32,6 +35,7 @@ class Request(Input):
     ends_on: Name
     booking: Text = Field(max_length=4000, description="What is booked, with its times.")
     confirmation: str | None = Field(None, max_length=200)
+    message_id: str | None = Field(None, max_length=1000)
     received_at: str | None = Field(
         None, description="The mail's date and time. Send it: it tells which version is current."
     )
@@ -58,8 +62,8 @@ def add_to_trip(request: Request, invocation: Invocation) -> Reply:
     )
     if not timedelta() <= booking.ends_on - booking.starts_on <= _LONGEST_BOOKING:
         raise InvalidRequest("ends_on: must be starts_on, or up to a year after it.")
-    store = invocation.store
-    accepted, is_change = store.until_committed(lambda: _accept(invocation, agent, booking))
+    store, keys = invocation.store, (request.message_id, request.confirmation)
+    accepted, is_change = store.until_committed(lambda: _accept(invocation, agent, booking, keys))
     outcome, is_repeat = deliver(invocation, accepted), isinstance(accepted, DeliveryRecord)
     return Reply.of(invocation, outcome, is_repeat=is_repeat, is_change=is_change)
 
@@ -78,10 +82,13 @@ def _mail_time(invocation: Invocation, text: str | None) -> datetime | None:
 
 
 def _accept(
-    invocation: Invocation, agent: Agent, booking: Booking
+    invocation: Invocation, agent: Agent, booking: Booking, keys: Iterable[str | None]
 ) -> tuple[Delivery | DeliveryRecord, bool]:
-    """Saves the booking, and also says whether it changes an earlier one."""
-    place = invocation.store.get(PlaceBookings.at(booking.place_mark))
+    """Saves the booking, and also says whether it changes an earlier one. `keys` trace it."""
+    items = {each.mark: each for each in map(Item, filter(None, keys))}.values()
+    place_key = PlaceBookings.at(booking.place_mark)
+    found = invocation.store.get_many([place_key, *map(NotedSteps.key_of, items)])
+    place = found[place_key]
     place = place or PlaceBookings(place_mark=booking.place_mark, changed_on=invocation.today)
     kept = [each for each in place.bookings if invocation.today - each.filed_on < HISTORY]
     trips = booking.trips_among(kept)
@@ -122,7 +129,9 @@ def _accept(
     )
     place.bookings, place.changed_on = [*earlier, new], invocation.today
     delivery = Delivery.new(invocation, delivery_id, page, agent)
-    delivery.commit_after(after, place)
+    step = Step("filed", invocation.now, agent.id, "Added to its trip.", None, delivery_id)
+    noted = (record for item in items for record in noting_filed(found, item, step))
+    delivery.commit_after(after, place, *noted)
 
     if is_outdated:
         invocation.warn(_OUTDATED)

@@ -3,9 +3,10 @@ from pydantic import Field
 from notion_fleet.base.text import fingerprint
 from notion_fleet.contract.fields import OwnName, Text
 from notion_fleet.contract.request import Input
+from notion_fleet.contract.trail import Item, Step
 from notion_fleet.contract.worker import worker
 from notion_fleet.extras.filing.contract import Filed, Name, read_day
-from notion_fleet.extras.filing.deliveries import live_deliveries
+from notion_fleet.extras.filing.deliveries import live_deliveries, noting_filed
 from notion_fleet.extras.filing.records import FiledReceipt, ReceiptMark
 from notion_fleet.extras.filing.rules.amounts import read_money
 from notion_fleet.extras.filing.rules.receipts import Purchase
@@ -13,6 +14,7 @@ from notion_fleet.fleet.model import Agent
 from notion_fleet.outbox.delivery import Delivery, deliver, live_delivery
 from notion_fleet.outbox.records import DeliveryRecord
 from notion_fleet.runtime import Invocation
+from notion_fleet.teamwork.trail.records import NotedSteps
 
 _CHARGES_KEPT = 400
 
@@ -64,8 +66,9 @@ def _accept(
     """Saves the purchase, and also says whether it already had a page."""
     store, now, number = invocation.store, invocation.now, purchase.number_mark
     marks = list(filter(None, (*purchase.marks, purchase.likeness_mark)))
-    found = store.get_many(map(ReceiptMark.at, marks))
-    noted = {mark: each for mark in marks if (each := found[ReceiptMark.at(mark)])}
+    mail = Item(purchase.message_id)
+    known = store.get_many([*map(ReceiptMark.at, marks), NotedSteps.key_of(mail)])
+    noted = {mark: each for mark in marks if (each := known[ReceiptMark.at(mark)])}
     found = store.get_many(FiledReceipt.at(each.receipt_id) for each in noted.values())
     receipts = {mark: found[FiledReceipt.at(each.receipt_id)] for mark, each in noted.items()}
 
@@ -96,13 +99,15 @@ def _accept(
     accepted: Delivery | DeliveryRecord
     if charge := next(filter(purchase.repeats, live), None):
         accepted = live[charge]
-        store.commit(receipt, *notes)
+        step = Step("filed", now, agent.id, "Its receipt had a page already.", None, accepted.id)
+        store.commit(receipt, *notes, *noting_filed(known, mail, step))
     else:
         after = list(live)[-1].delivery_id if live else None
         page = purchase.page(after, other is not None, other.page if other else None)
         accepted = Delivery.new(invocation, delivery_id, page, agent)
         receipt.charges = [*live, purchase.filed(delivery_id)][-_CHARGES_KEPT:]
-        accepted.commit_after(after, receipt, *notes)
+        step = Step("filed", now, agent.id, "Filed as a receipt.", None, delivery_id)
+        accepted.commit_after(after, receipt, *notes, *noting_filed(known, mail, step))
 
     if other:
         invocation.warn(

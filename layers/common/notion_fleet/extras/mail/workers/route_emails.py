@@ -22,7 +22,7 @@ from notion_fleet.extras.mail.label_registry import (
     proposed_title,
     read_labels,
 )
-from notion_fleet.extras.mail.records import CachedLabels
+from notion_fleet.extras.mail.records import CachedLabels, Decision
 from notion_fleet.extras.mail.reply_deadlines import drop_unflagged, keep
 from notion_fleet.extras.mail.rules.attachments import document_among, document_to_flag, file_name
 from notion_fleet.extras.mail.rules.deadlines import (
@@ -136,7 +136,7 @@ def route_emails(request: Request, invocation: Invocation) -> Reply:
     senders = filter(None, (rules.sender_rule(email.address) for email in request.emails))
     seen = [row.label for row in (*rows.values(), *senders) if row]
     seen += (proposed_title(agent, rules, label) for label in proposed)
-    decided = {route.id: route.action != "reason" for route in routes}
+    decided = {route.id: _decision(agent, route) for route in routes}
     with suppress(StoreUnavailable):  # the routes matter more than the tally
         invocation.store.until_committed(lambda: tally(invocation, agent, decided, seen))
     near = {label: rules.nearly(label) for label in (*new[:_NEW_LABELS], *waiting)}
@@ -146,6 +146,11 @@ def route_emails(request: Request, invocation: Invocation) -> Reply:
         pending_labels=[*waiting, *proposed],
         drift=[Drift(label=label, rule=rule.label) for label, rule in near.items() if rule],
     )
+
+
+def _decision(agent: Agent, route: Route) -> Decision:
+    label = None if agent.is_personal else route.label and kept_name(route.label)
+    return Decision(action=route.action, label=label, is_by_rule=route.label is not None)
 
 
 def _distinct_labels(emails: Sequence[Email]) -> list[str]:

@@ -1,3 +1,4 @@
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import islice
 from typing import Self
@@ -5,10 +6,11 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from notion_fleet.base.text import fingerprint, fold
-from notion_fleet.base.times import minute_of
+from notion_fleet.base.times import minute_of, show_time
 from notion_fleet.contract.fields import OwnName, Text
 from notion_fleet.contract.request import Input
 from notion_fleet.contract.time_input import required_time
+from notion_fleet.contract.trail import Item, Step, StepKind
 from notion_fleet.contract.worker import Answer, Instant, worker
 from notion_fleet.fleet.model import Agent
 from notion_fleet.monitor.runs.records import StoredRun
@@ -17,6 +19,7 @@ from notion_fleet.runtime import Invocation
 from notion_fleet.teamwork.claims.records import Claim
 from notion_fleet.teamwork.claims.rules import ClaimingRun
 from notion_fleet.teamwork.claims.settings import ClaimSettings
+from notion_fleet.teamwork.trail.records import NotedSteps
 
 
 class Event(Input):
@@ -52,6 +55,14 @@ class Reply(Answer):
     expires_at: Instant | None = None
 
 
+@dataclass(frozen=True)
+class _Asked:
+    item: str
+    wanted: Claim | None  # None gives the claim up.
+    traced: Item  # All occurrences of an event share this.
+    what: str
+
+
 @worker(
     instruction="Before you work on a calendar event, message or trip, call claim-item. If "
     "granted is false, leave it to the owner. If interrupted is true, check what was done and "
@@ -62,19 +73,24 @@ def claim_item(request: Request, invocation: Invocation) -> Reply:
     interrupted, check what was done and finish it.
     """
     agent = invocation.acting_as(request.agent_name)
-    item, matters_from = _item(request, invocation)
+    item, starts_at = _item(request, invocation)
+    # A claim made weeks ahead must still hold when the event comes.
+    matters_from = max(starts_at or invocation.now, invocation.now)
     held_until = matters_from + timedelta(
         hours=request.hours or invocation.fleet.settings(ClaimSettings).claim_hours
     )
     wanted = None if request.release else Claim(item=item, owner_id=agent.id, held_until=held_until)
-    return invocation.store.until_committed(lambda: _settle(invocation, agent, item, wanted))
+    traced = Item(request.event.uid if request.event else request.key or "")
+    what = f"the event of {show_time(starts_at, invocation.fleet.tz)}" if starts_at else "it"
+    asked = _Asked(item, wanted, traced, what)
+    return invocation.store.until_committed(lambda: _settle(invocation, agent, asked))
 
 
-def _item(request: Request, invocation: Invocation) -> tuple[str, datetime]:
+def _item(request: Request, invocation: Invocation) -> tuple[str, datetime | None]:
     if request.event is None:
         # A key in words is matched loosely. An id is matched exactly, since ids can differ in case.
         key = request.key or ""
-        return fingerprint("key", fold(key) if " " in key else key), invocation.now
+        return fingerprint("key", fold(key) if " " in key else key), None
     # A wrong guess would grant one event to two agents.
     starts_at = required_time(
         "event.starts_at",
@@ -83,14 +99,17 @@ def _item(request: Request, invocation: Invocation) -> tuple[str, datetime]:
         invocation.warnings,
         may_guess=False,
     )
-    # A claim made weeks ahead must still hold when the event comes.
-    return fingerprint("event", request.event.uid, minute_of(starts_at)), max(
-        starts_at, invocation.now
-    )
+    return fingerprint("event", request.event.uid, minute_of(starts_at)), starts_at
 
 
-def _settle(invocation: Invocation, agent: Agent, item: str, wanted: Claim | None) -> Reply:
-    claim = invocation.store.get(Claim.at(item))
+def _settle(invocation: Invocation, agent: Agent, asked: _Asked) -> Reply:
+    found = invocation.store.get_many([Claim.at(asked.item), NotedSteps.key_of(asked.traced)])
+    claim, wanted = found[Claim.at(asked.item)], asked.wanted
+
+    def noted(kind: StepKind) -> NotedSteps:
+        step = Step(kind, invocation.now, agent.id, f"{kind.title()} {asked.what}.")
+        return NotedSteps.adding(found, asked.traced, step)
+
     owner = (
         invocation.fleet.by_id(claim.owner_id)
         if claim and invocation.now < claim.held_until
@@ -99,7 +118,8 @@ def _settle(invocation: Invocation, agent: Agent, item: str, wanted: Claim | Non
     if claim and owner and owner.id != agent.id:
         return Reply(granted=False, owner=owner.name, expires_at=claim.held_until)
     if wanted is None:
-        invocation.store.commit(delete=[claim] if claim and owner else [])
+        if claim and owner:
+            invocation.store.commit(noted("released"), delete=[claim])
         return Reply(granted=False, owner=None, released=owner is not None)
     if claim and owner:
         return Reply(
@@ -111,7 +131,7 @@ def _settle(invocation: Invocation, agent: Agent, item: str, wanted: Claim | Non
         )
     wanted.run = _current_run(invocation, agent)
     wanted.revision = claim.revision if claim else None
-    invocation.store.commit(wanted)
+    invocation.store.commit(wanted, noted("claimed"))
     return Reply(granted=True, owner=agent.name, expires_at=wanted.held_until)
 
 

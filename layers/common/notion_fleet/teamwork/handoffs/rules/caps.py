@@ -25,6 +25,10 @@ class Hop(Value):
     at: datetime
     task: TaskAsked | None = None
 
+    @property
+    def is_to_an_agent(self) -> bool:
+        return not self.target.startswith("@")
+
 
 @dataclass(frozen=True)
 class Repeat:

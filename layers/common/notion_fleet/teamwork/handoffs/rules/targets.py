@@ -23,6 +23,8 @@ def why_unheard(target: str, pause: Pause | None, fleet: Fleet, now: datetime) -
             stops.append(f"paused{until}")
         how = " and ".join(stops)
         return f"{agent.name} is {how}, and sees no handoff before it resumes." if how else None
+    if retired := target_named(target, fleet):
+        return f"{retired.name} is retired, so this goes to the operator's review queue."
     if meant := _probably_meant(target, fleet):
         return (
             f"{quoted(target)} is no agent, so it was taken for a person and no agent will see "
@@ -42,3 +44,18 @@ def _probably_meant(target: str, fleet: Fleet) -> Agent | None:
 
 def _words(name: str) -> set[str]:
     return set(re.findall(r"[^\W_]+", fold(name[:200])))
+
+
+def target_named(name: str, fleet: Fleet) -> Agent | None:
+    """The agent with that name, even if it is retired."""
+    retired = (a for a in reversed(fleet.retired) if fold(name) in map(fold, (a.name, *a.aliases)))
+    return fleet.find(name) or next(retired, None)
+
+
+def target_by_id(agent_id: str, fleet: Fleet) -> Agent | None:
+    return fleet.by_id(agent_id) or next((a for a in fleet.retired if a.id == agent_id), None)
+
+
+def target_id(name: str, fleet: Fleet) -> str:
+    agent = target_named(name, fleet)
+    return agent.id if agent else f"@{fold(name)}"

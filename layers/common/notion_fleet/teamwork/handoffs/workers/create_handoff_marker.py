@@ -8,6 +8,7 @@ from notion_fleet.contract.request import Input
 from notion_fleet.contract.worker import Queueable, worker
 from notion_fleet.runtime import Invocation
 from notion_fleet.teamwork.handoffs.hand_off import hand_off
+from notion_fleet.teamwork.handoffs.rules.targets import target_named
 from notion_fleet.teamwork.handoffs.rules.wording import (
     Handoff,
     Priority,
@@ -45,15 +46,18 @@ class Reply(Queueable):
 @worker(
     instruction=(
         "Pass work on with create-handoff-marker, giving item_key where there is one, and "
-        "list it under escalations. If it is capped, do not try again."
+        "list it under escalations. If it is capped, do not try again. In a needs_review item, "
+        "name the key of the item that it is about."
     )
 )
 def create_handoff_marker(request: Request, invocation: Invocation) -> Reply:
     """Hand work to another agent or a person. If escalation_capped is true, do not try again."""
     source = invocation.acting_as(request.source_agent, "source_agent")
+    target = target_named(request.target_agent, invocation.fleet)
+    is_retired = target is not None and invocation.fleet.by_id(target.id) is None
     handoff = Handoff(
         source=source,
-        target=invocation.fleet.find(request.target_agent) or request.target_agent,
+        target=target or request.target_agent,
         reason=request.escalation_reason,
         source_url=request.source_digest_url,
         create_task=request.create_task,
@@ -81,6 +85,6 @@ def create_handoff_marker(request: Request, invocation: Invocation) -> Reply:
         duplicate_prevented=result.is_duplicate,
         existing_task_url=existing.url if existing else None,
         escalation_capped=capped is not None,
-        needs_manual_review=capped is not None,
+        needs_manual_review=capped is not None or is_retired,
         queued=result.queued,
     )

@@ -13,6 +13,7 @@ from notion_fleet.monitor.runs.rules.summary import AgentRunSummary
 from notion_fleet.monitor.runs.run_log import RunLog
 from notion_fleet.reviews.answers import give_answers
 from notion_fleet.runtime import Invocation
+from notion_fleet.teamwork.handoffs.following import note_seen
 from notion_fleet.teamwork.handoffs.records import StoredHandoff
 from notion_fleet.teamwork.handoffs.reply import AcceptedHandoff
 from notion_fleet.teamwork.upstream.checking import check_upstream
@@ -69,6 +70,8 @@ def start_agent_run(request: Request, invocation: Invocation) -> Reply:
     handoffs = [
         h for h in invocation.store.query(StoredHandoff.since(since)) if h.hop.target == agent.id
     ]
+    if proceed:
+        note_seen(invocation, handoffs)
     return Reply(
         agent_name=agent.name,
         proceed=proceed,

@@ -1,0 +1,1 @@
+"""Following one item through the fleet."""
