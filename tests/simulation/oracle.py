@@ -38,7 +38,8 @@ class Run:
 
     def work(self, said):
         """The digest type and client. A ping is of its run's work."""
-        named = sorted((each for each in self.said if each.by != "ping"), key=lambda e: e.by)
+        earlier = (each for each in self.said if each.by != "ping" and each.at <= said.at)
+        named = sorted(earlier, key=lambda each: each.by)
         source = said if said.by != "ping" else next(iter(named), None)
         return (source.type, source.client) if source else (self.type, None)
 
@@ -67,6 +68,8 @@ class History:
         if rid:
             (run,) = (each for each in runs if each.rid == rid)
         else:
+            last = max((r for r in runs if r.said), key=lambda r: r.said[-1].at, default=None)
+            runs = [r for r in runs if r is last or not (r.said or said.at > r.began + 2 * HOUR)]
             able = (r for r in reversed(runs) if self._takes(r, said, is_newest=r is runs[-1]))
             run = next(able, None) or self._new_run(said.at)
         run.said.append(said)
@@ -105,12 +108,8 @@ class History:
     def _failures(self):
         for run in self._runs():
             for bad in (each for each in run.said if each.status != "complete"):
-                same = [each for each in run.said if run.work(each) == run.work(bad)]
-                worst = min(
-                    same, key=lambda each: ["failed", "partial", "complete"].index(each.status)
-                )
+                worst, ran_at = self._first(run, bad), self._main(run, bad).ran_at
                 wanted, client = run.work(bad)
-                ran_at = min(same, key=lambda each: each.by).ran_at
                 good = self._good_after(worst.at, ran_at, wanted, run)
                 if not any(its_client in (None, client) for _, its_client in good):
                     yield worst.status
@@ -140,7 +139,7 @@ class History:
                 kind
                 for (kind, client), said in works
                 if client is None
-                and (_fits(run.began, at) or _fits(said.at, at))
+                and (_fits(run.began, at) or _fits(self._first(run, said).at, at))
                 and (run.is_bad or self._main(run, said).ran_at >= at - CYCLE)
             ]
             if any(wanted in (None, kind or self.first_type) for kind in (*hung, *types)):
@@ -154,15 +153,20 @@ class History:
                 continue
             for said in run.said:
                 kind, client = run.work(said)
-                first = next(each for each in run.said if run.work(each) == (kind, client))
                 bad = (run.work(each)[1] for each in run.said if each.status != "complete")
                 if (
                     not any(None in (client, other) or client == other for other in bad)
                     and wanted in (None, kind or self.first_type)
-                    and first.at > at
+                    and self._first(run, said).at > at
                     and self._main(run, said).ran_at >= ran_at.replace(second=0, microsecond=0)
                 ):
                     yield run, client
+
+    @staticmethod
+    def _first(run, said):
+        """The first that says the worst of that work."""
+        same = (each for each in run.said if run.work(each) == run.work(said))
+        return min(same, key=lambda each: ["failed", "partial", "complete"].index(each.status))
 
     @staticmethod
     def _main(run, said):

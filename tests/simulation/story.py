@@ -176,7 +176,7 @@ class Story:
             self.pages.remove((name, digest, page_id))
             if digest.status == "complete":  # bad news stands
                 (run,) = (each for each in self.histories[name].runs if digest in each.said)
-                run.said.remove(digest)
+                run.said = run.said if run.said[1:] else []  # Another report shows the run too.
             self._check_health()
             return digest
         return None
@@ -276,6 +276,7 @@ class Story:
     def _ping(self, name, action, rid):
         self.world.network.weather = Weather()
         event = {
+            "requestContext": {"http": {"method": "GET"}},
             "pathParameters": {"proxy": self.addresses[name] + action},
             "queryStringParameters": {"rid": rid} if rid else {},
         }

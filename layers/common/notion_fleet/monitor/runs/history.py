@@ -23,13 +23,15 @@ def newest_runs(store: Store, health: Health, since: datetime, limit: int) -> li
     """Those that have an outcome, newest first."""
     summary = health.summary
     runs = {run.id: run for run in summary.unstored_runs}
+    running = {run.id for run in summary.running if not run.failure}
     if summary.latest or summary.incidents:
         span = StoredRun.of(health.agent.id, since - _LONGEST_RUN)
         for stored in store.query(span, newest_first=True, page_size=limit):
             run = stored.run
             if run.id in runs:
                 run = run.but(timed_out_at=runs[run.id].timed_out_at)
-            if run.outcome and run.arrived_at >= since:
+            # Only a wrong clock can have timed out a run that is still running.
+            if run.outcome and run.arrived_at >= since and run.id not in running:
                 runs[run.id] = run
             is_past = run.key.at < since and run.has_ended and run.arrived_at < since
             if is_past or len(runs) >= limit + len(summary.unstored_runs):

@@ -24,7 +24,7 @@ def stored_summary(invocation: Invocation, agent: Agent, found: Found) -> Stored
     summary, identity = stored.summary, agent.identity
     if summary.pause and identity.added_at and summary.pause.since < identity.added_at:
         summary = summary.but(pause=None)  # It was of an earlier agent with this name.
-    stored.summary = without_future(summary, identity.scheduled_since, invocation.clock.now())
+    stored.summary = without_future(summary, invocation.fleet, agent, invocation.clock.now())
     return stored
 
 

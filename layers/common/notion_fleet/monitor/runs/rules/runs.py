@@ -153,7 +153,7 @@ class Run(Value):
 
     @property
     def is_scheduled_work(self) -> bool:
-        return any((each.work or self.work).is_scheduled for each in self.verdicts)
+        return any(self._work_of(each).is_scheduled for each in self.verdicts)
 
     @property
     def data_time(self) -> datetime:
@@ -216,15 +216,22 @@ class Run(Value):
             others.remove(min(others, key=lambda each: (bool(each.failure), each.ends_run)))
         return self.but(reports=tuple(sorted([*others, report], key=lambda each: each.at)))
 
+    def _work_of(self, report: Report) -> Work:
+        """One that cannot name its work, such as a ping, is about what was reported before it."""
+        if report.work:
+            return report.work
+        earlier = sorted((r for r in self.verdicts if r.at <= report.at), key=_rank)
+        return next((r.work for r in earlier if r.work), None) or Work(digest_type=self.slot_type)
+
     def results(self) -> list[Result]:
         """One for each piece of work. A report is no better than another of the same client."""
         verdicts = self.verdicts
         if not (verdicts or self.timed_out_at):
             return []
-        own, began_at = self.work, self.began_at
+        began_at = self.began_at
         by_work: dict[Work, list[Report]] = {}
         for report in verdicts:
-            by_work.setdefault(report.work or own, []).append(report)
+            by_work.setdefault(self._work_of(report), []).append(report)
         bad = [work for work, reports in by_work.items() if any(r.failure for r in reports)]
         deadline = self.timed_out_at
         was_overdue = deadline is not None and self.arrived_at >= deadline

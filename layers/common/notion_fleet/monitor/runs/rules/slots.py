@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from itertools import islice
+from itertools import islice, product
 
 from notion_fleet.base.times import day_of, minute_of
 from notion_fleet.fleet.model import Agent, Fleet
@@ -109,21 +109,23 @@ class SlotRules:
             missed=(gap,)
         )
 
-    def with_result(self, summary: AgentRunSummary, result: Result) -> AgentRunSummary:
+    def with_results(self, summary: AgentRunSummary, results: Sequence[Result]) -> AgentRunSummary:
         """A run meets the earliest slot that it can, and those that share that slot's grace."""
-        for incident in summary.incidents:
+        # If it has ended, what it did counts and not that it was overdue.
+        results = [each for each in results if each.outcome != "timed_out"] or results
+        for incident, result in product(summary.incidents, results):
             if incident.slot and incident.times == 1 and self._meets(result, incident.slot):
                 rest = tuple(each for each in summary.incidents if each is not incident)
                 summary = self._counting(summary, incident.at, Totals(slots_missed=-1))
                 summary = summary.but(incidents=rest).to_save(met_after_all=(incident.at,))
                 return self._met(summary, result, incident.slot)
-        able = [slot for slot in summary.due if self._meets(result, slot)]
+        able = [slot for slot in summary.due if any(self._meets(each, slot) for each in results)]
         if not able:
-            return self._early(summary, result)
+            return self._early(summary, results)
         has_own_grace = self.agent.grace_minutes is not None
         met = [s for s in able if s.at < able[0].deadline] if has_own_grace else []
         due = tuple(slot for slot in summary.due if slot not in (able[0], *met))
-        return self._met(_with(summary, due=due), result, able[0])
+        return self._met(_with(summary, due=due), results[0], able[0])
 
     def without_run(
         self, summary: AgentRunSummary, run_id: str, others: Sequence[Result]
@@ -178,7 +180,7 @@ class SlotRules:
         due, early = list(summary.due), list(_slots(summary).early)
         for slot in (slot for at in times for slot in schedule.expected_at(at)):
             if result := next((each for each in early if self._meets(each, slot)), None):
-                early.remove(result)
+                early = [each for each in early if each.run != result.run]
                 summary = self._met(summary, result, slot)
             else:
                 due.append(slot)
@@ -186,7 +188,8 @@ class SlotRules:
         kept = tuple(each for each in early if each.known_at >= schedule.opens(times[-1]))
         return _with(summary, until=times[-1], due=tuple(due[:_DUE_KEPT]), early=kept)
 
-    def _early(self, summary: AgentRunSummary, result: Result) -> AgentRunSummary:
+    def _early(self, summary: AgentRunSummary, results: Sequence[Result]) -> AgentRunSummary:
+        result = results[-1]
         if self.agent.every:  # The run puts its next slot off, and so has met it.
             return self._counting(summary, result.at, Totals(slots_met=1))
         if not self.agent.schedule:
@@ -196,7 +199,7 @@ class SlotRules:
             for each in _slots(summary).early
             if result.may_be_withdrawn or each.work != result.work or each.ran_at > result.ran_at
         ]
-        return _with(summary, early=(*kept, result)[-_EARLY_KEPT:])
+        return _with(summary, early=(*kept, *results)[-_EARLY_KEPT:])
 
     def _open_and_unmet(
         self, summary: AgentRunSummary, coming: datetime | None, now: datetime

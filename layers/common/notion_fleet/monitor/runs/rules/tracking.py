@@ -21,6 +21,7 @@ from notion_fleet.monitor.runs.rules.totals import Totals
 
 OPEN_RUNS_KEPT = 200  # With more, the oldest times out at once.
 _MEASURED_KEPT = 25
+_PAGE_RUNS_KEPT = 20
 
 Others = Callable[[], Sequence[Run]]  # It reads the agent's other recent runs, if they are needed.
 
@@ -124,7 +125,7 @@ class Tracker:
         freed = self.slots.without_run(summary, run_id, other_results) if has_counted else summary
         scheduled = [each for each in results if each.work.is_scheduled]
         if freed:
-            summary = self.slots.with_result(freed, scheduled[-1]) if scheduled else freed
+            summary = self.slots.with_results(freed, scheduled) if scheduled else freed
         incidents = forgetting(summary.incidents, run_id) if was else summary.incidents
         if opened := [Incident.of_result(each) for each in results if each.outcome != "success"]:
             incidents = bounded([*incidents, *opened])
@@ -206,8 +207,13 @@ def _with_latest(summary: AgentRunSummary, run: Run) -> AgentRunSummary:
         summary = summary.but(last_success_at=at)
         if (summary.page_runs or run.is_only_a_page) and run.work.client is None:
             kind = run.work.digest_type
-            kept = tuple(r for r in summary.page_runs if kind not in (None, r.work.digest_type))
-            summary = summary.but(page_runs=(*kept, brief) if run.is_only_a_page else kept)
+            kept = [
+                each
+                for each in summary.page_runs
+                if kind != each.work.digest_type or each.ran_at > run.ran_at
+            ]
+            kept += [brief] if run.is_only_a_page else []
+            summary = summary.but(page_runs=tuple(kept[-_PAGE_RUNS_KEPT:]))
     latest, scheduled = summary.latest, summary.latest_scheduled
     if run.is_scheduled_work and _is_newer(run, scheduled):
         scheduled = brief
