@@ -139,7 +139,7 @@ class History:
                 kind
                 for (kind, client), said in works
                 if client is None
-                and (_fits(run.began, at) or _fits(self._first(run, said).at, at))
+                and _fits_either(run, self._first(run, said).at, at, now)
                 and (run.is_bad or self._main(run, said).ran_at >= at - CYCLE)
             ]
             if any(wanted in (None, kind or self.first_type) for kind in (*hung, *types)):
@@ -175,6 +175,11 @@ class History:
 
 def _fits(instant, slot):
     return slot - EARLY <= instant <= slot + HOUR
+
+
+def _fits_either(run, ended, slot, now):
+    """A run that was overdue is for no slot but the one in which it began."""
+    return _fits(run.began, slot) or (_fits(ended, slot) and not run.is_overdue(now))
 
 
 def _next_window(instant):

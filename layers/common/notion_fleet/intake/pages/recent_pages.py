@@ -21,7 +21,7 @@ from notion_fleet.runtime import Invocation
 SURELY_SHOWN_AFTER = timedelta(minutes=3)
 
 _FIRST_LOOK_BACK = timedelta(days=1)
-_OVERLAP = timedelta(minutes=5)  # for query lag, and for clocks that differ
+_OVERLAP = timedelta(minutes=5)  # Queries lag, and clocks differ.
 # Of older pages only those that a state rests on are followed, or archiving would have thousands
 # read again.
 _EDITS_FOLLOWED_FOR = timedelta(days=1)
@@ -126,6 +126,8 @@ class _Reader:
             agent = fleet.by_id(page.agent_id) if page else fleet.author_of(row.title, name)
             if agent and agent.database == name:
                 self._guarded(agent, partial(ingest, self.invocation, agent, row))
+                # After an edit, the agent's state may rest on other pages.
+                self.summaries[agent.id] = read_summary(self.invocation, agent)
 
     def _guarded(self, agent: Agent, step: Callable[[], None]) -> None:
         try:

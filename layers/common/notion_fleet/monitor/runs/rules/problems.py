@@ -101,7 +101,7 @@ class Incident(Value):
         return self.run is not None and self.run.id == run_id
 
     def is_closed_by(self, result: Result, agent: Agent) -> bool:
-        if result.outcome != "success" or self.kind == "suspect":  # It takes a normal run.
+        if not result.is_good or self.kind == "suspect":  # It takes a normal run.
             return False
         if self.kind == "timed_out" and result.was_overdue:  # A late end answers for itself alone.
             return self.is_of(result.run.id)

@@ -38,9 +38,14 @@ class Result(Value):
     ran_at: datetime  # Its data is from this minute at the latest.
     has_start: bool = False
     was_overdue: bool = False
+    is_spoilt: bool = False  # It went well, but another report of its run says that part did not.
     is_history: bool = False  # It is from before we watched, so it raises no alert.
     may_be_withdrawn: bool = False
     cause: str | None = None
+
+    @property
+    def is_good(self) -> bool:
+        return self.outcome == "success" and not self.is_spoilt
 
 
 class Evidence(Value):
@@ -239,22 +244,22 @@ class Run(Value):
         for work, reports in by_work.items():
             first = min(reports, key=lambda r: (r.failure != "failed", r.failure is None))
             is_spoilt = any(work.covers(b.client) or b.covers(work.client) for b in bad)
-            if first.failure or not is_spoilt:
-                result = Result(
-                    run=self.key,
-                    work=work,
-                    outcome=first.failure or "success",
-                    at=began_at if first.cause else first.at,
-                    began_at=began_at,
-                    known_at=first.known_at,
-                    ran_at=minute_of(began_at) if first.cause else min(reports, key=_rank).ran_at,
-                    has_start=bool(self.starts),
-                    was_overdue=was_overdue,
-                    is_history=first.is_imported,
-                    may_be_withdrawn=self.is_only_a_page or first.source == "meter",
-                    cause=first.cause,
-                )
-                results.append(result)
+            result = Result(
+                run=self.key,
+                work=work,
+                outcome=first.failure or "success",
+                at=began_at if first.cause else first.at,
+                began_at=began_at,
+                known_at=first.known_at,
+                ran_at=minute_of(began_at) if first.cause else min(reports, key=_rank).ran_at,
+                has_start=bool(self.starts),
+                was_overdue=was_overdue,
+                is_spoilt=is_spoilt and not first.failure,
+                is_history=first.is_imported,
+                may_be_withdrawn=self.is_only_a_page or first.source == "meter",
+                cause=first.cause,
+            )
+            results.append(result)
         if deadline and was_overdue and not (self.has_ended and self.failure):
             timeout = Result(
                 run=self.key,

@@ -140,7 +140,8 @@ class SlotRules:
         if (slot := met.pop(run_id, None)) is None:
             return _with(summary, early=early) if early != slots.early else None
         summary = self._counting(_with(summary, met=met), slot.at, Totals(slots_met=-1))
-        if other := next((each for each in others if self._makes_up(each, slot)), None):
+        able = (e for e in others if (self._makes_up if e.is_good else self._meets)(e, slot))
+        if other := next(able, None):
             return self._met(summary, other, slot)
         return _with(summary, due=(slot, *slots.due))
 
@@ -227,7 +228,7 @@ class SlotRules:
 
     def _makes_up(self, result: Result, slot: Slot) -> bool:
         """Old good news meets no slot. Bad news always does, since it is a problem already."""
-        is_news = result.outcome != "success" or result.ran_at >= minute_of(slot.cycle_began)
+        is_news = not result.is_good or result.ran_at >= minute_of(slot.cycle_began)
         is_of_its_type = is_of_type(result.work.digest_type, slot.digest_type, self.agent)
         is_its_work = result.work.is_scheduled and is_of_its_type
         return is_news and is_its_work and result.known_at >= minute_of(slot.opens)
