@@ -17,6 +17,7 @@ PERSONAL = "Personal Ops Manager"
 OPERATORS_WORK = {
     "check-access",
     "acknowledge-problem",
+    "add-note",
     "archive-old-digests",
     "get-routing-stats",
     "list-deliveries",

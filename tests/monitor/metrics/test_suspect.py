@@ -120,7 +120,7 @@ class TestACollapse:
         signed_in(box)
         page = box.http.get(f"/dashboard/agent?name={NAME}").text
 
-        assert page.count("<b>Emails a run</b>") == page.count('class="band"') == 3
+        assert page.count("<b>Emails per run</b>") == page.count('class="band"') == 3
         assert "21 Jan: its version changed" in page
 
 

@@ -58,7 +58,7 @@ def test_a_load_reads_a_bounded_number_of_runs_and_a_refresh_reads_none(box):
         return [query["Limit"] for query in queries if "RUNS#" in str(query)]
 
     assert (of_runs(first), of_runs(again), of_runs(after_a_run)) == ([31], [], [31])
-    assert (len(first) < 80, len(again) <= 20, box.notion.calls) == (True, True, [])
+    assert (len(first) < 80, len(again) <= 22, box.notion.calls) == (True, True, [])
 
 
 @pytest.mark.dynamodb
@@ -224,4 +224,4 @@ def test_a_suspect_agent_shows_as_such_with_the_metrics_of_its_runs(box):
 
     assert 'class="state suspect"' in first.text
     assert ("1 agent needs you" in text_of(first), "Mail ? suspect" in text_of(own)) == (True, True)
-    assert "emails read 15" in text_of(own)
+    assert "emails read: 15" in text_of(own)

@@ -63,7 +63,8 @@ def test_every_page_and_action_refuses_no_session_no_token_and_a_read_only_key(b
         403
     }
     for page in map(box.http.get, pages):
-        assert (page.status_code, [f for f in forms_in(page.text) if "do" in f]) == (200, [])
+        status = 404 if page.url.path == "/dashboard/page" else 200  # The address names no page.
+        assert (page.status_code, [f for f in forms_in(page.text) if "do" in f]) == (status, [])
 
 
 @pytest.mark.parametrize(

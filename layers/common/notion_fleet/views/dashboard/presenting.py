@@ -64,7 +64,7 @@ def own_metrics(run: PastRun) -> list[str]:
     """A run's row has other places for the metrics that are left out here."""
     shown_apart = (DURATION, COST, TASKS_CREATED)
     metrics = ((name, n) for name, n in run.metrics.items() if name not in shown_apart)
-    return [f"{name.replace('_', ' ')} {shown(number)}" for name, number in metrics]
+    return [f"{name.replace('_', ' ')}: {shown(number)}" for name, number in metrics]
 
 
 def causes_first(agents: Sequence[AgentStatus]) -> list[AgentStatus]:

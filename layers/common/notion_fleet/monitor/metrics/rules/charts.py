@@ -72,9 +72,9 @@ class Charts:
             return lambda t: t.metric_totals.get(name, 0) / t.runs if t.runs else None
 
         for name in sorted(whole.runs_by_metric)[: _MOST_CHARTS - 2]:
-            yield name, f"{name.replace('_', ' ').capitalize()} a run", mean_of(name)
+            yield name, f"{name.replace('_', ' ').capitalize()} per run", mean_of(name)
         yield DURATION, "Median duration", lambda t: t.median_seconds
-        yield COST, "Cost a run", lambda t: self.rates.spent(t) / t.runs if t.runs else None
+        yield COST, "Cost per run", lambda t: self.rates.spent(t) / t.runs if t.runs else None
         yield "runs", "Runs", lambda t: t.runs
 
     def _chart(
