@@ -35,7 +35,8 @@ def pytest_collection_modifyitems(config, items):
         items[:] = [
             test
             for test in items
-            if "box" in test.fixturenames and not test.get_closest_marker("dynamodb")
+            if ("box" in test.fixturenames and not test.get_closest_marker("dynamodb"))
+            or test.get_closest_marker("both_stores")
         ]
 
 

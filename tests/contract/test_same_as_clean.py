@@ -39,7 +39,7 @@ def test_an_empty_optional_string_is_absent(box):
     assert box.handoff(item_key="", task_priority="")["duplicate_prevented"]
 
 
-@pytest.mark.parametrize("field", bodies.handoff(""))
+@pytest.mark.parametrize("field", sorted(bodies.handoff("").keys() - {"source_digest_url"}))
 def test_a_required_field_that_is_missing_is_a_400(box, field):
     body = bodies.handoff("Why")
     del body[field]

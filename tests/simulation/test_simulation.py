@@ -12,14 +12,13 @@ from tests.simulation.rounds import play_round
 from tests.simulation.story import play_story
 from tests.simulation.world import running_world
 
-on_both_stores = pytest.mark.parametrize("world", ["dynamodb", "sqlite"], indirect=True)
+on_both_stores = pytest.mark.both_stores
 
 
 @pytest.fixture(scope="module")
 def world(request):
-    """On SQLite unless told, since that is the quicker."""
     state = random.getstate()
-    with running_world(getattr(request, "param", "sqlite")) as world:
+    with running_world(request.config.getoption("store")) as world:
         yield world
     random.setstate(state)
 

@@ -1,6 +1,7 @@
 """The template, and whether every worker has all its pieces."""
 
 import json
+import re
 import runpy
 from fnmatch import fnmatchcase
 
@@ -126,11 +127,11 @@ def test_the_policy_check_sees_real_calls_and_can_fail(box):
     calls = [call for call in box.aws_calls if call.caller == "write-agent-digest"]
     as_a_reader = [AwsCall("read-snapshot", c.service, c.operation, c.parameters) for c in calls]
 
-    assert ("dynamodb:PutItem", box.sandbox.stack_name, "AGENTS") in [
+    assert ("dynamodb:PutItem", box.sandbox.stack_name, "SUMMARIES") in [
         (action, table, key) for c in calls for action, table, keys in needs(c) for key in keys
     ]
     assert violations(box.sandbox, calls) == []
     refused = violations(box.sandbox, as_a_reader)
     assert any(
-        each.startswith("read-snapshot may not dynamodb:PutItem on AGENTS") for each in refused
+        re.match("read-snapshot may not dynamodb:PutItem on .*SUMMARIES", e) for e in refused
     )

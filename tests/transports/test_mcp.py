@@ -99,7 +99,7 @@ def test_schemas_keep_to_what_notions_agents_take(name):
     for schema in each_schema(input_schema(WORKERS[name])):
         assert set(schema) - {"description"} <= allowed
         if schema.get("type") == "object":
-            assert set(schema.get("required", ())) <= set(schema["properties"])
+            assert set(schema.get("required", ())) <= set(schema.get("properties", ()))
 
 
 def test_the_mail_agents_list_is_short_and_has_nothing_that_its_key_settles(box):

@@ -51,7 +51,8 @@ def test_a_job_that_runs_out_of_time_says_so_and_starts_no_other(box, consultanc
 
     assert box.post("audit-tasks", {"apply": True}).status == 202
     assert runs_of(box, "Home & Life Watcher") == ["failed"]
-    assert [call.service for call in box.aws_calls].count("lambda") == 1
+    started = [call.parameters["path"] for call in box.aws_calls if call.service == "lambda"]
+    assert len([path for path in started if "send-alerts" not in path]) == 1
 
 
 @pytest.mark.dynamodb

@@ -62,6 +62,7 @@ def test_one_that_is_given_up_is_a_problem_until_a_sync_ends_well(world, monkeyp
         if how == "paused":
             world.post("pause-agent", {"agent_name": SYNCER})
         for _ in range(7):
+            world.clock.run_until_idle()
             world.clock.jump(300)
             world.sandbox.functions.invoke("dispatch-jobs", {})
     world.post("resume-agent", {"agent_name": SYNCER})

@@ -57,7 +57,7 @@ def test_a_ping_is_a_run_like_any_other(box, address, runs):
 
 
 def test_a_failure_keeps_the_end_of_its_output_and_the_alert_has_its_last_line(box, address, runs):
-    output = b"\xff\xfe noise\n" * 40_000 + b"\x1b[31mborg: disk full\x1b[0m\r\n"
+    output = b"\xfe\xfe noise\n" * 40_000 + b"\x1b[31mborg: disk full\x1b[0m\r\n"
 
     box.http.post(address, content=b"A good run's output")
     answer = box.http.post(f"{address}/2", content=output)

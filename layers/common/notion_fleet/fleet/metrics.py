@@ -13,7 +13,7 @@ MOST_METRICS = 12  # One report can give this many.
 _NAME_LENGTH = 40
 _LARGEST = 1e15
 _NUMBER = r"[-+]?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?(?:[eE][-+]?\d+)?"
-_PAIR = re.compile(rf"(?P<name>[^\W\d][\w .-]{{0,80}}?)[ *`]*[=:][ *`]*(?P<number>{_NUMBER})")
+_PAIR = re.compile(rf"(?P<name>[^\W\d][\w .-]{{0,80}}?)[ *`'\"]*[=:][ *`]*(?P<number>{_NUMBER})")
 _EXPECTATION = re.compile(rf"(?P<name>.+?) *(?P<sign>[<>=!]=|[<>=≤≥≠]) *(?P<number>{_NUMBER})")
 _SIGNS: dict[str, Callable[[float, float], bool]] = {
     **dict.fromkeys((">=", "≥"), operator.ge),

@@ -20,10 +20,19 @@ _TITLE = regex.compile(
     regex.IGNORECASE,
 )
 _LONGEST_TITLE = 200
+_REPORT = "📈 Fleet report, week to "
 
 
 def digest_title(emoji: str, digest_type: str, day: date, *, is_error: bool) -> str:
     return f"{digest_type} ERROR — {day}" if is_error else f"{emoji} {digest_type} — {day}"
+
+
+def report_title(last_day: date) -> str:
+    return f"{_REPORT}{last_day}"
+
+
+def is_report_title(title: str) -> bool:
+    return title.startswith(_REPORT)
 
 
 def digest_type_in(title: str) -> str | None:

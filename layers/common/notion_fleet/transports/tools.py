@@ -48,7 +48,8 @@ def _narrowed(schema: Schema, definitions: dict[str, Schema]) -> Schema:
         required = {"required": schema["required"]} if "required" in schema else {}
         return {"type": "object", "properties": properties, **required}
     if isinstance(values := schema.get("additionalProperties"), dict) and "type" in values:
-        return {"type": "object", "additionalProperties": {"type": values["type"]}, **described}
+        # Some clients take only objects with fixed keys, and those can send the pairs as text.
+        return {"anyOf": [{"type": "object"}, {"type": "string"}], **described}
     if "items" in schema:
         return {"type": "array", "items": _narrowed(schema["items"], definitions), **described}
     # Not every client can take "any JSON", and the workers read JSON from a string.

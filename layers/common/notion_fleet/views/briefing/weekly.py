@@ -6,6 +6,7 @@ from datetime import date, timedelta
 from notion_fleet.base.text import counted, fingerprint
 from notion_fleet.fleet.metrics import shown
 from notion_fleet.fleet.model import Agent
+from notion_fleet.fleet.titles import report_title
 from notion_fleet.monitor.metrics.report import AgentReport, Period, agent_reports
 from notion_fleet.monitor.metrics.rules.baseline import amount
 from notion_fleet.monitor.runs.rules.metrics import COST, DURATION
@@ -32,7 +33,7 @@ def write_weekly_report(invocation: Invocation, author: Agent, last_briefing: da
     reports.sort(key=lambda each: each.cost_dollars or 0, reverse=True)
     page = NewPage(
         database=author.database,
-        title=f"📈 Fleet report, week to {sunday}",
+        title=report_title(sunday),
         cells={},
         blocks=tuple(_blocks(invocation, reports)),
     )

@@ -30,6 +30,7 @@ from notion_fleet.extras.audits.rules.report import (
     tally,
 )
 from notion_fleet.fleet.model import Fleet
+from notion_fleet.fleet.titles import is_report_title
 from notion_fleet.notion.rows import Row
 from notion_fleet.teamwork.snapshots.rules import is_snapshot_title
 
@@ -74,7 +75,8 @@ def snapshot(evidence: Evidence) -> SnapshotDraft:
 
 def documents(rows: Iterable[Row], fleet: Fleet) -> list[Row]:
     """Gives the rows of Docs other than the fleet's own digests and snapshots."""
-    return [r for r in rows if not (is_snapshot_title(r.title) or fleet.author_of(r.title, "docs"))]
+    rest = (r for r in rows if not (is_snapshot_title(r.title) or is_report_title(r.title)))
+    return [row for row in rest if not fleet.author_of(row.title, "docs")]
 
 
 def _orphans(evidence: Evidence) -> Iterator[Hit]:
