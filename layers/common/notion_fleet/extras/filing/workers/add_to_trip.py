@@ -47,9 +47,7 @@ class Reply(Filed):
 
 @worker(instruction="Add each flight, stay or other booking to its trip with add-to-trip.")
 def add_to_trip(request: Request, invocation: Invocation) -> Reply:
-    """Add a booking to its trip's dossier, which is found or made for you. Send all the legs of
-    one confirmation as one booking.
-    """
+    """Add a booking to its trip's dossier. Send all legs of one confirmation as one booking."""
     agent = invocation.acting_as(request.agent_name)
     booking = Booking(
         database=agent.database,
