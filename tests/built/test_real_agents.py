@@ -1,4 +1,4 @@
-"""Real pydantic-ai and LangGraph agents, set up by the recipes in docs/traces.md.
+"""Real pydantic-ai and LangGraph agents, set up by the recipes in docs/recipes.md.
 
 Their models are made up. The frameworks have a venv of their own.
 """
@@ -26,9 +26,10 @@ from tests.support.served import Served
 
 pytestmark = pytest.mark.built
 
-PAGE = (ROOT / "docs" / "traces.md").read_text("utf-8")
-FOR_ANY, FOR_LANGGRAPH = re.findall(r"```sh\n(.*?)```", PAGE, re.DOTALL)
-(FOR_PYDANTIC_AI,) = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
+PAGE = (ROOT / "docs" / "recipes.md").read_text("utf-8")
+SECTION = PAGE.partition("\n## Traces\n")[2].partition("\n## ")[0]
+FOR_ANY, FOR_LANGGRAPH = re.findall(r"```sh\n(.*?)```", SECTION, re.DOTALL)
+(FOR_PYDANTIC_AI,) = re.findall(r"```python\n(.*?)```", SECTION, re.DOTALL)
 
 TOOL = '''
 import sys, time

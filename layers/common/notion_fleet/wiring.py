@@ -15,7 +15,7 @@ that asks for it, so no cold start pays for another's.
     computed_snapshots  SNAPSHOTS, by name: each gives an owner and data, if nobody publishes it
     schedules        cron_lines(invocation), by the worker to start at those times
     advice           warnings(fleet, variables), about a valid fleet.toml that lacks something
-    dashboard_panel  PANEL, drawn by the dashboard_panel.html beside it
+    dashboard_panel  PANELS, drawn by the templates beside it
     doctor           CHECKS, by what `notion-fleet doctor` calls them
 """
 

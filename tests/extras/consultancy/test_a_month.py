@@ -1,4 +1,4 @@
-"""A month of the fleet in docs/fewer-models.md: two agents call as models, nine run on schedule."""
+"""A month of the fleet in docs/two-models.toml: two agents call as models, nine run on schedule."""
 
 import io
 from collections import Counter
@@ -40,8 +40,7 @@ class Month:
     def __init__(self, box):
         self.box, self.add, self.github = box, RowMaker(box.sandbox), box.sandbox.github
         box.at(f"{DAYS[0]} 06:00")
-        page = (ROOT / "docs" / "fewer-models.md").read_text("utf-8")
-        box.apply(page.partition("```toml\n")[2].partition("```")[0])
+        box.apply((ROOT / "docs" / "two-models.toml").read_text("utf-8"))
         self.keys = {name: box.key_for(name) for name in (INBOX, PERSONAL)}
         self.clients, self.repos = {}, {}
         self.add("docs", "Proposal", doc_type="Template", project=self.add("projects", "Studio"))

@@ -15,8 +15,8 @@ from tests.support.watching import state
 PAGE = (Path(__file__).parents[3] / "docs" / "recipes.md").read_text("utf-8")
 
 
-def recipe(language):
-    return re.search(rf"```{language}\n(.*?)```", PAGE, re.DOTALL)[1]
+def recipe(language, heading=""):
+    return re.search(rf"{heading}\n.*?```{language}\n(.*?)```", PAGE, re.DOTALL)[1]
 
 
 @pytest.fixture(params=["success", "failed"])
@@ -34,7 +34,9 @@ def shell(address, outcome, tmp_path):
         "PATH": f"{tmp_path}:{COMMAND.parent}:{os.environ['PATH']}",
         "PING": address,
         "GITHUB_RUN_ID": "42",
+        "GITHUB_ENV": str(tmp_path / "env"),
     }
+    (tmp_path / "env").touch()
     return lambda line: subprocess.run(line, shell=True, env=variables).returncode == 0
 
 
@@ -46,14 +48,23 @@ def test_cron(shell, outcome, runs):
     assert run["output"] == "disk full\n"
 
 
+def test_only_curl(shell, outcome, runs):
+    assert shell(recipe("bash")) == (outcome == "success")
+
+    (run,) = runs()
+    assert (run["outcome"], run["duration_seconds"] is None) == (outcome, False)
+    assert (run["output"], run["rid"] is None) == ("disk full\n", False)
+
+
 def test_github_actions(shell, outcome, runs):
     is_well = True
     for step in yaml.safe_load(recipe("yaml"))["jobs"]["backup"]["steps"]:
         if step.get("if", "success()").startswith("success()" if is_well else "failure()"):
-            is_well &= shell(step["run"])
+            is_well &= shell(f'. "$GITHUB_ENV"; {step["run"]}')
 
     (run,) = runs()
     assert (run["outcome"], run["duration_seconds"] is None) == (outcome, False)
+    assert run["rid"]
     assert outcome == "success" or run["output"].endswith("/actions/runs/42")
 
 
@@ -73,7 +84,7 @@ def test_a_python_agent(box, address, monkeypatch):
     monkeypatch.setenv("FLEET_URL", box.sandbox.url)
     monkeypatch.setenv("FLEET_KEY", box.key_for("Backup"))
     names = {}
-    exec(recipe("python"), names)
+    exec(recipe("python", "## A Python agent"), names)
 
     with pytest.raises(ZeroDivisionError):
         names["run"](lambda handoffs: 1 / 0)

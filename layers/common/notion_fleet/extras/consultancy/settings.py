@@ -1,4 +1,4 @@
-"""The audits' thresholds: the `[audits]` table of fleet.toml. docs/audit-rules.md has each."""
+"""The audits' thresholds: the `[audits]` table of fleet.toml. docs/audits.md has each."""
 
 from typing import Annotated
 

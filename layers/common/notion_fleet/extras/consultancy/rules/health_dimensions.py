@@ -104,7 +104,7 @@ def _trusted(name: str, verdict: SnapshotVerdict, shape: type[V]) -> V | str:
     try:
         return shape.model_validate(verdict.snapshot.data)
     except ValidationError:
-        return f"the {name} snapshot is not in the form of docs/client-health.md"
+        return f"the {name} snapshot is not in the form of docs/audits.md"
 
 
 def _unless(obstacle: str | None, rate: Callable[[Row], Rating]) -> Dimension:
