@@ -1281,7 +1281,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:GetItem, dynamodb:BatchGetItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, FLEET, PING-KEYS, PING-RATES, REACH, RUN-IDS#*, RUNS#*, SUMMARIES, WATCH]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [AGENTS, FLEET, PING-KEYS, REACH, RUN-IDS#*, RUNS#*, SUMMARIES, WATCH]}}
             - Effect: Allow
               Action: [dynamodb:Query]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -1289,7 +1289,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [CHANGES#*, FLEET, MISSED#*, PING-RATES, RUN-IDS#*, RUNS#*, SUMMARIES, WAKES]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [CHANGES#*, FLEET, MISSED#*, RUN-IDS#*, RUNS#*, SUMMARIES, WAKES]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]

@@ -19,6 +19,7 @@ that asks for it, so no cold start pays for another's.
     doctor           CHECKS, by what `notion-fleet doctor` calls them
 """
 
+from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -80,7 +81,8 @@ def worker_names() -> set[str]:
     return {name.replace("_", "-") for name in modules}
 
 
-def parts(name: str) -> list[ModuleType]:
+@cache
+def parts(name: str) -> tuple[ModuleType, ...]:
     """That part of each capability that has one, in the order above."""
     modules = (f"notion_fleet.{capability}.{name}" for capability in CAPABILITIES)
-    return [import_module(module) for module in modules if find_spec(module)]
+    return tuple(import_module(module) for module in modules if find_spec(module))

@@ -38,8 +38,8 @@ NAMED_THEN = {
     "OldSummary": "StoredStanding",
     "StoredRun": "RunOfFormat2",
 }
-# test_upgrade.py opens the first of these. The second only said that a cache was out of date.
-CONVERTED = {"StoredRun", "MeterVersion"}
+# test_upgrade.py opens the first of these. The others held a cache's age and a minute's ping rate.
+CONVERTED = {"StoredRun", "MeterVersion", "PingRate"}
 # These fields held what had happened in the last three minutes, and a cache's key.
 SHORT_LIVED = {"last_signals", "judged"}
 TYPES = {NAMED_THEN.get(each.__name__, each.__name__): each for each in record_types()}

@@ -9,7 +9,6 @@ from notion_fleet.fleet.metrics import read_metrics
 from notion_fleet.fleet.model import Agent, Fleet
 from notion_fleet.fleet.slugs import agents_with_slug
 from notion_fleet.intake.pings.output import OUTPUT_BYTES, cause_in
-from notion_fleet.intake.pings.records import PingRate
 from notion_fleet.intake.pings.rules import (
     Ping,
     TooManyPings,
@@ -20,7 +19,6 @@ from notion_fleet.intake.pings.settings import PingSettings
 from notion_fleet.monitor.runs.rules.attaching import ONE_RUN_WITHIN, Ids
 from notion_fleet.monitor.runs.rules.reports import Report
 from notion_fleet.monitor.runs.run_log import RunLog
-from notion_fleet.monitor.runs.summaries import summary_keys
 from notion_fleet.runtime import Invocation
 
 _LINE_LENGTH = 300
@@ -43,27 +41,29 @@ def agent_of(fleet: Fleet, key: PingKey, ping: Ping) -> Agent | None:
 
 
 def record_ping(invocation: Invocation, key: PingKey, agent: Agent, ping: Ping) -> None:
-    # The jobs that share the fleet's address have a rate each, so that one cannot silence the rest.
-    store, rate_id = invocation.store, key.id if key.agent_id else f"{key.id}#{agent.id}"
-    settings, rate_key = invocation.fleet.settings(PingSettings), PingRate.at(rate_id)
     ids: Ids = {"rid": ping.rid} if ping.rid else {}
 
     def commit() -> None:
-        found = store.get_many([rate_key, *summary_keys(agent)])
-        log, now = RunLog.read(invocation, agent, found), invocation.clock.now()
-        rate = found[rate_key] or PingRate(key_id=rate_id, refilled_at=now)
+        log, now = RunLog.read(invocation, agent), invocation.clock.now()
         if ping.signal == "log":
-            refilled_at = rate.logs_refilled_at or now
-            rate.logs_refilled_at = refilled_after_one_more(refilled_at, settings, now)
+            _count_against_rate(log, f"{key.id}#logs", now)
             _add_log_lines(log, ping, ids, now)
         elif ping.signal == "start":
-            rate.refilled_at = refilled_after_one_more(rate.refilled_at, settings, now)
+            _count_against_rate(log, key.id, now)
             log.start("ping", now, ids)
         else:
-            _end(log, ping, ids, now, rate, settings)
-        log.commit(rate)
+            _end(log, key, ping, ids, now)
+        log.commit()
 
-    store.until_committed(commit)
+    invocation.store.until_committed(commit)
+
+
+def _count_against_rate(log: RunLog, sender: str, now: datetime) -> None:
+    """A job has a rate for each address, and another for log lines, so none silences the rest."""
+    times = {name: at for name, at in log.stored.pings_refilled_at.items() if at > now}
+    settings = log.invocation.fleet.settings(PingSettings)
+    times[sender] = refilled_after_one_more(times.get(sender, now), settings, now)
+    log.stored.pings_refilled_at = times
 
 
 def _add_log_lines(log: RunLog, ping: Ping, ids: Ids, now: datetime) -> None:
@@ -79,9 +79,7 @@ def _add_log_lines(log: RunLog, ping: Ping, ids: Ids, now: datetime) -> None:
         log.report(report.but(output=output or None, metrics=metrics), ids)
 
 
-def _end(
-    log: RunLog, ping: Ping, ids: Ids, now: datetime, rate: PingRate, settings: PingSettings
-) -> None:
+def _end(log: RunLog, key: PingKey, ping: Ping, ids: Ids, now: datetime) -> None:
     report, refused_at = _report(ping, now), log.summary.refused_at
     if refused_at and not report.failure and now - refused_at <= ONE_RUN_WITHIN:
         log.summary = log.summary.but(refused_at=None)
@@ -90,7 +88,7 @@ def _end(
     if run and ids and run.report(report.id):
         return  # It was sent again.
     try:
-        rate.refilled_at = refilled_after_one_more(rate.refilled_at, settings, now)
+        _count_against_rate(log, key.id, now)
     except TooManyPings:
         # The end of a started run and fresh bad news always count. Neither can flood.
         latest = log.summary.latest

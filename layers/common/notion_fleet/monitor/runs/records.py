@@ -129,6 +129,8 @@ class StoredRunSummary(Record):
     last_delivery_id: str | None = None  # The next digest must not overtake this one.
     converted: shapes.Converted | None = None
     is_resting: bool = False  # The health check leaves it alone until it has a `Wake`.
+    # This is when each of its ping addresses may send a whole burst again.
+    pings_refilled_at: dict[str, datetime] = Field(default_factory=dict)
 
 
 class Wake(Record):

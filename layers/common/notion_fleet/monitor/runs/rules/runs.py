@@ -1,6 +1,7 @@
 """One run of an agent: its start, its reports, and what they come to."""
 
 from datetime import date, datetime
+from functools import lru_cache
 from typing import Literal, NamedTuple, get_args
 
 from pydantic import Field
@@ -154,7 +155,7 @@ class Run(Value):
     @property
     def work(self) -> Work:
         works = (each.work for each in sorted(self.verdicts, key=_rank) if each.work)
-        return next(works, None) or Work(digest_type=self.slot_type)
+        return next(works, None) or _slot_work(self.slot_type)
 
     @property
     def is_scheduled_work(self) -> bool:
@@ -225,8 +226,8 @@ class Run(Value):
         """One that cannot name its work, such as a ping, is about what was reported before it."""
         if report.work:
             return report.work
-        earlier = sorted((r for r in self.verdicts if r.at <= report.at), key=_rank)
-        return next((r.work for r in earlier if r.work), None) or Work(digest_type=self.slot_type)
+        earlier = [r for r in self.reports if r.work and r.has_verdict and r.at <= report.at]
+        return (earlier and min(earlier, key=_rank).work) or _slot_work(self.slot_type)
 
     def results(self) -> list[Result]:
         """One for each piece of work. A report is no better than another of the same client."""
@@ -263,7 +264,7 @@ class Run(Value):
         if deadline and was_overdue and not (self.has_ended and self.failure):
             timeout = Result(
                 run=self.key,
-                work=Work(digest_type=self.slot_type),
+                work=_slot_work(self.slot_type),
                 outcome="timed_out",
                 at=began_at,
                 began_at=began_at,
@@ -274,6 +275,11 @@ class Run(Value):
             )
             return [timeout, *results]
         return results
+
+
+@lru_cache(maxsize=256)  # Every ping asks for it several times.
+def _slot_work(digest_type: str | None) -> Work:
+    return Work(digest_type=digest_type)
 
 
 def _rank(report: Report) -> tuple[int, bool]:

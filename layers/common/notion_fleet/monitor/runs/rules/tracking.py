@@ -215,9 +215,10 @@ def _with_latest(summary: AgentRunSummary, run: Run) -> AgentRunSummary:
             kept += [brief] if run.is_only_a_page else []
             summary = summary.but(page_runs=tuple(kept[-_PAGE_RUNS_KEPT:]))
     latest, scheduled = summary.latest, summary.latest_scheduled
-    if run.is_scheduled_work and _is_newer(run, scheduled):
+    is_newest = _is_newer(run, latest)
+    if (is_newest or _is_newer(run, scheduled)) and run.is_scheduled_work:
         scheduled = brief
-    latest = brief if _is_newer(run, latest) else latest
+    latest = brief if is_newest else latest
     return summary.but(latest=latest, last_scheduled=None if scheduled is latest else scheduled)
 
 
