@@ -127,7 +127,7 @@ test-built: $(READY) $(NOTION_SDK_READY) $(GITHUB_READY) $(CLIENTS_READY) $(AGEN
 	$(BIN)/pytest --quiet --numprocesses auto -m built tests/built
 
 # The release that the deploy test upgrades from. It comes from git, so the clone needs its history.
-RELEASE := 06df42a
+RELEASE := 46f040e
 released := .aws-sam/$(RELEASE)
 
 $(released)/build/template.yaml: | $(SAM_READY)

@@ -19,11 +19,11 @@ from tests.support.pages import title_of
 
 pytestmark = pytest.mark.deploy
 
-RELEASE = ROOT / ".aws-sam" / "06df42a"  # the Makefile checks it out and builds it
+RELEASE = ROOT / ".aws-sam" / "46f040e"  # The Makefile checks it out and builds it.
 TOKEN, EMAIL = "ntn_deploy_test", "operator@example.com"
 AGENT = "Inbox Manager"
 # What a user types for `make deploy`, which is Enter wherever docs/deploy.md asks for no more.
-FIRST_ANSWERS = f"\n{REGION}\n{TOKEN}\n{EMAIL}" + "\n" * 100
+FIRST_ANSWERS = f"\n{REGION}\n{TOKEN}\nnone\nnone\n{EMAIL}" + "\n" * 100
 LATER_ANSWERS = f"\n\n{TOKEN}\nghp_deploy_test\nnone" + "\n" * 100
 
 
@@ -83,8 +83,7 @@ def test_a_stack_is_deployed_upgraded_deleted_and_replaced_and_loses_nothing(
     command("keys", "revoke", made["id"])
     assert stack.post("write-agent-digest", early, made["key"]).status_code == 403
     stack.invoke("check-health")
-    to_add = {"Agent Registry": 'The Agent Registry database has no "Paused" column.'}
-    assert problems(command("doctor", "--write")) == to_add
+    assert problems(command("doctor", "--write")) == {}
 
     deny(stack, "CheckAccessRole", "dynamodb:DeleteItem")
     assert "IAM denies dynamodb:DeleteItem" in problems(command("doctor", code=1))["API"]

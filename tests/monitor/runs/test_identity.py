@@ -263,3 +263,25 @@ def test_a_removed_agent_keeps_its_cost_history_row_and_name(box):
     (agent,) = box.ok("get-fleet-status")["agents"]
     assert (agent["state"], agent["pause"]) == ("ok", None)
     assert "ok" in [cell(row, "State") for row in box.rows("agent_registry")]
+
+
+def test_the_day_that_the_manual_describes(box, job):
+    box.at("2027-01-14 03:00")
+    job.apply('schedule = "0 */4 * * *"')
+    day = [
+        ("03:45", ["/start", ""], "ok"),
+        ("08:01", [], "late"),
+        ("09:01", [], "missing"),
+        ("09:20", [""], "ok"),
+        ("12:00", ["/start"], "running"),
+        ("13:01", [], "timed_out"),
+        ("16:05", ["/fail"], "failed"),
+        ("20:05", [""], "ok"),
+    ]
+    for time, pings, state in day:
+        box.at(f"2027-01-14 {time}")
+        assert [job.ping(each) for each in pings] == [200] * len(pings)
+        box.tick()
+        assert job.state == state, time
+
+    assert len(job.history["missed_slots"]) == 1
