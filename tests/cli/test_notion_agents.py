@@ -79,7 +79,7 @@ def test_doctor_warns_of_writes_that_need_approval_and_of_another_schedule(box, 
     [
         ({"type": "date", "end_at": "2020-06-01T00:00:00.000Z"}, [], "linked"),
         ({"type": "count", "occurrences": 3}, [], "linked"),
-        ({"type": "date", "end_at": "2099-06-01"}, ["0 9 * * *"], "2099-06-02 00:00"),
+        ({"type": "date", "end_at": "2099-06-01"}, ["0 9 * * *"], "2099-06-01 23:59"),
     ],
 )
 def test_init_leaves_out_a_trigger_that_has_ended(box, init, end, crons, told):
@@ -89,6 +89,24 @@ def test_init_leaves_out_a_trigger_that_has_ended(box, init, end, crons, told):
 
     assert [line.cron for line in fleet.find("Scout").schedule] == crons
     assert told in how
+
+
+def test_a_trigger_that_ends_needs_a_line_that_ends_and_then_nothing_is_missed(box, cli):
+    def said():
+        checks = cli("doctor", "--no-alert", "--json").json["checks"]
+        return [(c["level"], c["detail"]) for c in checks if c["check"] == "Notion's agents"]
+
+    box.at("2099-05-30 08:00")
+    scout, end = Scout(box), {"type": "date", "end_at": "2099-06-01"}
+    scout.agents.change(scout.id, triggers=[trigger(hour=9, end=end)])
+    ((level, detail),) = said()
+    assert (level, "until = 2099-06-01T23:59:00-05:00" in detail) == ("warning", True)
+
+    line = '{ cron = "0 9 * * *", until = 2099-06-01T23:59:00-05:00 }'
+    box.apply(f'[[agents]]\nname = "Scout"\nschedule = {line}\nnotion_agent_id = "{scout.id}"')
+    assert [level for level, _ in said()] == ["ok"]
+    box.at("2099-07-01 08:00")
+    assert (scout.status["open_problems"][0]["count"], scout.status["next_due_at"]) == (3, None)
 
 
 @pytest.mark.parametrize("last_run", [{}, {"last_run_at": "hidden"}])

@@ -33,9 +33,7 @@ def link_agents(path: Path, listed: Sequence[NotionAgent]) -> Iterator[tuple[str
         entry = document["agents"][fleet.agents.index(agent) if agent else -1]
         entry["notion_agent_id"], lines = its.id, lines_of(its, fleet.tz, Clock().now())
         if lines and not (agent and agent.schedule):
-            entry["schedule"] = [
-                _written(line.recurrence.but(until=line.ends_at), fleet.zone) for line in lines
-            ]
+            entry["schedule"] = [_written(line, fleet.zone) for line in lines]
         try:
             check_fleet(tomlkit.dumps(document))
         except InvalidFleet as error:
@@ -43,7 +41,7 @@ def link_agents(path: Path, listed: Sequence[NotionAgent]) -> Iterator[tuple[str
             continue
         path.write_text(tomlkit.dumps(document), "utf-8")
         unknown = ", but cron cannot say its schedule" if lines is None else ""
-        ends = sorted(line.ends_at for line in lines or () if line.ends_at)
+        ends = sorted(line.until for line in lines or () if line.until)
         ending = f"; a trigger ends {show_short(ends[0], fleet.tz)}" if ends else ""
         yield name, ("linked" if agent else "added") + unknown + ending
 

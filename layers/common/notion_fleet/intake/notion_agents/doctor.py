@@ -4,8 +4,8 @@ from urllib.parse import urlsplit
 
 from notion_fleet.base.checks import CheckResult, DoctorOptions
 from notion_fleet.base.text import counted, quoted
-from notion_fleet.base.times import show_short
 from notion_fleet.fleet.model import Agent
+from notion_fleet.fleet.schedule import Recurrence
 from notion_fleet.intake.notion_agents.api import TOKEN, AgentsApi, Unknown
 from notion_fleet.intake.notion_agents.rules.models import NotionAgent
 from notion_fleet.intake.notion_agents.rules.schedules import lines_of
@@ -62,25 +62,23 @@ def _differences(
                 "In the agent's settings, let that connection's write tools run automatically.",
             )
     fleet, now = invocation.fleet, invocation.now
-    triggers = lines_of(its, fleet.tz, now)
-    if triggers is None:
+    lines = lines_of(its, fleet.tz, now)
+    if lines is None:
         yield CheckResult("warning", f"The schedule of {agent.name} in Notion is unknown to us.")
         return
-    lines = [each.recurrence for each in triggers]
-    for ends_at in (t.ends_at for t in triggers if t.ends_at and t.ends_at < now + _COMPARED_OVER):
-        yield CheckResult(
-            "warning",
-            f"A trigger of {agent.name} ends {show_short(ends_at, fleet.tz)}.",
-            "Remove its line from fleet.toml then, or its runs will be missed.",
-        )
     ours, theirs = (fleet.schedule_of(each) for each in (agent, agent.but(schedule=tuple(lines))))
     if list(ours.slots(now, now + _COMPARED_OVER)) != list(theirs.slots(now, now + _COMPARED_OVER)):
-        shown = ", ".join(f'"{e.cron}" ({e.zone or fleet.zone})' for e in lines) or "none"
+        shown = ", ".join(_shown(each, fleet.zone) for each in lines) or "none"
         yield CheckResult(
             "warning",
             f"The schedule of {agent.name} differs from fleet.toml. In Notion it is {shown}.",
             "Change one of them to match the other.",
         )
+
+
+def _shown(line: Recurrence, zone: str) -> str:
+    ending = f" with until = {line.until.isoformat()}" if line.until else ""
+    return f'"{line.cron}" ({line.zone or zone}){ending}'
 
 
 CHECKS = {"Notion's agents": _linked_agents}

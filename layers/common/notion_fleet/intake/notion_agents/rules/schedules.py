@@ -2,7 +2,6 @@
 
 from datetime import UTC, date, datetime, timedelta
 from itertools import islice
-from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from notion_fleet.fleet.schedule import Recurrence, Schedule
@@ -14,17 +13,12 @@ _DAYS = {day[:2]: day for day in ("MON", "TUE", "WED", "THU", "FRI", "SAT", "SUN
 _UNITS = {"hourly": "hour", "daily": "day", "weekly": "week", "monthly": "month"}
 
 
-class TriggerLine(NamedTuple):
-    recurrence: Recurrence
-    ends_at: datetime | None
-
-
-def lines_of(agent: NotionAgent, zone: ZoneInfo, now: datetime) -> list[TriggerLine] | None:
+def lines_of(agent: NotionAgent, zone: ZoneInfo, now: datetime) -> list[Recurrence] | None:
     """Gives the triggers that will still fire, or None if cron cannot express one of them."""
     schedules = [each.schedule for each in agent.triggers if each.enabled and each.schedule]
     try:
         ends = [(each, _end(each, zone)) for each in schedules]
-        return [TriggerLine(_recurrence(s), end) for s, end in ends if end is None or now < end]
+        return [_recurrence(s).but(until=end) for s, end in ends if end is None or now < end]
     except (ValueError, LookupError):
         return None
 
@@ -34,8 +28,8 @@ def _end(given: TriggerSchedule, zone: ZoneInfo) -> datetime | None:
         return None
     zone = ZoneInfo(given.timezone) if given.timezone else zone
     if given.end.end_at:
-        is_a_day = len(given.end.end_at) == len("2027-01-31")  # which then is the last to run
-        return _instant(given.end.end_at, zone) + timedelta(days=is_a_day)
+        is_a_day = len(given.end.end_at) == len("2027-01-31")
+        return _instant(given.end.end_at + ("T23:59" if is_a_day else ""), zone)
     start = _instant(given.start_date or "", zone) - timedelta(seconds=1)
     slots = Schedule((_recurrence(given),), zone).slots(start, datetime.max.replace(tzinfo=UTC))
     return max(islice(slots, min(given.end.occurrences or 0, _MOST_RUNS)))
