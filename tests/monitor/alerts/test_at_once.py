@@ -29,6 +29,23 @@ def test_a_digest_starts_its_alert_too(box, jobs):
     assert jobs.news() == [f"{SYNC} failed"]
 
 
+@pytest.mark.parametrize("has_page", [False, True])
+def test_notion_is_read_before_an_agent_that_writes_digests_is_told_missing(box, jobs, has_page):
+    jobs.apply(Mail='schedule = "0 9 * * *"')
+    box.at("2027-01-13 09:00")
+    box.ok("write-agent-digest", agent_name="Mail", status_value="ok")
+    box.tick("2027-01-14 09:55")
+    box.at("2027-01-14 09:57")
+    if has_page:
+        box.type_page("Mail — 2027-01-14", "Sync Status: ✅ Complete")
+    box.at("2027-01-14 10:00:02")
+
+    box.sandbox.functions.invoke(SEND_ALERTS, {"agent_ids": [box.fleet.find("Mail").id]})
+    box.tick()
+
+    assert jobs.news() == ([] if has_page else ["Mail missing"])
+
+
 def test_a_request_that_changes_no_problem_starts_nothing(box, jobs):
     jobs.apply(Backup="")
     starts = []

@@ -49,11 +49,12 @@ class Unread:
 
     databases: dict[DatabaseName, str] = field(default_factory=dict)
     pages: dict[str, str] = field(default_factory=dict)  # These are by the id of their agent.
+    is_at_once: bool = False  # Notion was not asked, so a health check will know more.
 
     @classmethod
     def everything(cls, invocation: Invocation) -> Self:
         """For a judgement that is made without asking Notion."""
-        return cls(dict.fromkeys(invocation.databases_in_use, "It was not asked."))
+        return cls(dict.fromkeys(invocation.databases_in_use, "It was not asked."), is_at_once=True)
 
     def hides(self, agent: Agent) -> bool:
         return agent.database in self.databases or agent.id in self.pages
@@ -62,7 +63,9 @@ class Unread:
         """Whether a page that we cannot read may be the run that the agent seems to lack."""
         agent, latest = health.agent, health.summary.latest
         main = latest.main if latest else None
-        writes_pages = main.source == "page" if main else agent.expects_digests
+        # One that uses the API may fall back on a page. That is worth a look, but no long wait.
+        sources = ("page", "digest") if self.is_at_once else ("page",)
+        writes_pages = main.source in sources if main else agent.expects_digests
         return agent.id in self.pages or (writes_pages and agent.database in self.databases)
 
 

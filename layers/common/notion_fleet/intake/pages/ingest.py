@@ -190,7 +190,7 @@ def _as_read(report: Report, agent: Agent, row: Row, reading: Reading) -> Report
         tasks_created=reading.tasks_created,
         task_ids=task_ids(reading.task_links),
         metrics=reading.metrics,
-        words_found=failure_words_in(agent, reading.summary),
+        words_found=failure_words_in(agent, reading.whole_summary),
         summary=in_a_line(reading.summary),
         reason=reason_from(reading.summary, reading.flagged) if report.failure else None,
     )

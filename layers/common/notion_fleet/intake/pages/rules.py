@@ -57,6 +57,7 @@ class Reading:
     task_links: list[str]
     metrics: dict[str, float]
     summary: str
+    whole_summary: str
 
 
 def read_digest(
@@ -78,6 +79,7 @@ def read_digest(
     tasks = list(_created_tasks(body))
     lines = (line[:2000] for _, each in body for line in each.text.splitlines())
     counts = filter(None, map(_METRICS.match, lines))
+    summary = _items(body, _SUMMARY) or _opening_words(body)
     return Reading(
         status=find_status(top),
         is_heartbeat=any(_is_heartbeat(line) for text in own for line in text.splitlines()),
@@ -91,7 +93,8 @@ def read_digest(
         tasks_created=len(tasks),
         task_links=[span.link for each in tasks for span in each.spans if span.link],
         metrics=read_metrics((pair for line in counts for pair in pairs_in(line[1])), []),
-        summary=next(iter(_items(body, _SUMMARY) or _opening_words(body)), ""),
+        summary=next(iter(summary), ""),
+        whole_summary="\n".join(summary),
     )
 
 

@@ -72,7 +72,8 @@ def agent_updates(
         was = stored.told
         if not stored.revision and (earlier := earlier_agents.get(health.agent.id)):
             was = _as_told(earlier, health)
-        after, items = AgentAlerts(fleet, health, now, unread.may_hide(health)).since(was)
+        alerts = AgentAlerts(fleet, health, now, unread.may_hide(health), unread.is_at_once)
+        after, items = alerts.since(was)
         if items or after != stored.told:
             stored.told = after
             changed.append((stored, health, items))

@@ -64,7 +64,8 @@ def _rest(check: HealthCheck, healths: Sequence[Health], wakes: dict[str, list[W
                 saved.append(stored)
             if (wake := next_wakes[agent.id]) and not found.item(wake.key):
                 saved.append(wake)
-            deleted += come[:_WAKES_DELETED]
+            # A deadline that is this very instant has come, but has not passed.
+            deleted += [w for w in come if not (wake and w.key == wake.key)][:_WAKES_DELETED]
         else:
             saved += [] if come else [Wake(agent_id=agent.id)]
             deleted += come[1:_WAKES_DELETED]

@@ -1,6 +1,6 @@
 """Looking in Notion for the work that a run says that it did."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from itertools import islice
 
@@ -27,6 +27,8 @@ class Inspector:
 
     invocation: Invocation
     calls_left: int = _CALLS_IN_A_CHECK
+    # By agent id, this has why Notion refused its `writes_to`, or None if that could be read.
+    refusals: dict[str, str | None] = field(default_factory=dict)
 
     def is_wanted(self, agent: Agent, run: Run) -> bool:
         has_work = agent.writes_to or (run.task_ids and self.invocation.uses_notion)
@@ -39,8 +41,11 @@ class Inspector:
             return None
         try:
             rows = self._rows_changed(agent, run) if agent.writes_to else None
+            self.refusals[agent.id] = None
             found = sum(map(self._exists, ids))
         except NotionError as error:
+            if error.needs_person and agent.writes_to:
+                self.refusals.setdefault(agent.id, str(error))
             is_over = error.needs_person or age > _TRIED_FOR
             return Evidence(unverified_tasks=len(ids)) if is_over else None
         if found or can_read_links:  # Otherwise a 404 may only mean that we have no access.

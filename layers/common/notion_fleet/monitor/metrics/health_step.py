@@ -2,17 +2,19 @@
 
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import islice
+from itertools import islice, takewhile
 
 from notion_fleet.fleet.model import Agent
+from notion_fleet.monitor.channels.rules.alert import News
 from notion_fleet.monitor.metrics.evidence import Inspector
 from notion_fleet.monitor.metrics.records import StoredBaselines
 from notion_fleet.monitor.metrics.rules.baseline import Baseline
 from notion_fleet.monitor.runs.records import StoredRun
+from notion_fleet.monitor.runs.rules.future_times import CLOCK_SLACK
 from notion_fleet.monitor.runs.rules.observing import measured_metrics
 from notion_fleet.monitor.runs.rules.rates import Rates
 from notion_fleet.monitor.runs.rules.runs import Evidence, Run
-from notion_fleet.monitor.runs.rules.suspicion import Doubt, open_doubts, with_doubts
+from notion_fleet.monitor.runs.rules.suspicion import Doubt, is_old_news, open_doubts, with_doubts
 from notion_fleet.monitor.runs.run_log import RunLog
 from notion_fleet.monitor.steps import HealthCheck, Phase, Step
 
@@ -22,10 +24,12 @@ _EVIDENCE_AT_ONCE = 25  # Each rewrites its run, and a transaction takes 100 ite
 
 
 def run(check: HealthCheck) -> None:
-    waiting = [h.agent for h in check.seen.healths if h.summary.unlearned_since and not h.fault]
+    waiting = [h for h in check.seen.healths if h.summary.unlearned_since and not h.fault]
+    # The longest wait comes first, so that busy agents cannot take every check's calls.
+    waiting.sort(key=lambda health: health.summary.unlearned_since or check.invocation.now)
     inspector = Inspector(check.invocation.with_notion_for(_SECONDS))
-    for agent in waiting:
-        judging = _Judging(inspector, agent)
+    for agent in (health.agent for health in waiting):
+        judging = _Judging(check, inspector, agent)
         attempt = partial(check.invocation.store.until_committed, judging.commit)
         check.guarded(f"the metrics of {agent.name}", attempt)
     if waiting:
@@ -34,6 +38,7 @@ def run(check: HealthCheck) -> None:
 
 @dataclass
 class _Judging:
+    check: HealthCheck
     inspector: Inspector
     agent: Agent
     # This is kept by run id, so that a commit that is tried again asks Notion nothing twice.
@@ -45,15 +50,30 @@ class _Judging:
         stored, log = stored or StoredBaselines(agent_id=agent.id), RunLog.read(invocation, agent)
         if (since := log.summary.unlearned_since) is None:
             return
-        runs = invocation.store.query(StoredRun.of(agent.id, since))
+        history = (each.run for each in invocation.store.query(StoredRun.of(agent.id, since)))
+        # A run that a wrong clock dated ahead would otherwise come after every new one.
+        runs = takewhile(lambda run: run.key.at <= invocation.now + CLOCK_SLACK, history)
         rest = None
-        for number, run in enumerate(each.run for each in islice(runs, _RUNS_IN_A_CHECK + 1)):
+        for number, run in enumerate(islice(runs, _RUNS_IN_A_CHECK + 1)):
             if number == _RUNS_IN_A_CHECK or not self._judge(log, stored, run):
                 rest = run.key.at
                 break
         learned = max((each.runs_learned for each in stored.by_digest_type.values()), default=0)
         log.summary = log.summary.but(unlearned_since=rest, runs_learned=learned)
-        log.commit(stored)
+        log.commit(stored, *(self.check.alert(news) for news in self._news(stored)))
+
+    def _news(self, stored: StoredBaselines) -> list[News]:
+        """Tells once that `writes_to` cannot be read, or the operator would rely on it."""
+        agent, was_told = self.agent, stored.has_told_unreadable
+        if agent.id not in self.inspector.refusals:
+            return []
+        refusal = self.inspector.refusals[agent.id]
+        stored.has_told_unreadable = refusal is not None
+        if refusal is None or was_told:
+            return []
+        headline = f"{agent.name}'s work cannot be checked"
+        line = f"❔ {headline}, since a database of its writes_to cannot be read. {refusal}"
+        return [News(headline=headline, line=line, agent_id=agent.id)]
 
     def _judge(self, log: RunLog, stored: StoredBaselines, run: Run) -> bool:
         """False if the run has to wait for its evidence."""
@@ -79,7 +99,11 @@ class _Judging:
 def _learn(log: RunLog, stored: StoredBaselines, run: Run) -> None:
     agent, fleet = log.agent, log.invocation.fleet
     kind = agent.digest_type(run.work.digest_type or "") or agent.digest_types[0]
-    doubted = [topic for topic, e in open_doubts(agent, log.summary, run).items() if e.is_learned]
+    doubted = {t: e for t, e in open_doubts(agent, log.summary, run).items() if e.is_learned}
+    if any(is_old_news(run, each) for each in doubted.values()):
+        return
+    if len(agent.digest_types) == len(stored.by_digest_type) == 1:  # It may have been renamed.
+        stored.by_digest_type = {kind: stored.by_digest_type.popitem()[1]}
     current = stored.by_digest_type.get(kind) or Baseline()
     before = current.accepting(doubted)
     if stored.last_run == run.key and stored.before_last_run and before == current:
@@ -89,8 +113,7 @@ def _learn(log: RunLog, stored: StoredBaselines, run: Run) -> None:
     kept = {name: each for name, each in stored.by_digest_type.items() if agent.digest_type(name)}
     stored.by_digest_type = kept | {kind: after}
     stored.last_run, stored.before_last_run = run.key, before
-    suspect = {name for name, each in after.series.items() if each.is_suspect}
-    doubts: dict[str, Doubt | None] = {name: None for name in doubted if name not in suspect}
+    doubts: dict[str, Doubt | None] = dict.fromkeys(current.suspect - after.suspect)
     log.summary = with_doubts(agent, log.summary, run, doubts | after.doubts(at), is_learned=True)
 
 

@@ -15,3 +15,4 @@ class StoredBaselines(Record):
     last_run: RunKey | None = None
     before_last_run: Baseline | None = None
     links_can_be_read: bool = False  # One of its links to a task has led to a page.
+    has_told_unreadable: bool = False  # An alert has said that `writes_to` is out of reach.

@@ -50,6 +50,7 @@ class AgentAlerts:
     health: Health
     now: datetime
     may_be_hidden: bool = False  # It may have a page in Notion that we have not read.
+    is_at_once: bool = False  # The rest of a run's reports may be only seconds away.
 
     def since(self, told: Told) -> tuple[Told, list[Item]]:
         """What is news, and what the operator has then been told."""
@@ -118,7 +119,7 @@ class AgentAlerts:
         latest = self.health.summary.latest
         writes_pages = bool(latest and latest.main and latest.main.source == "page")
         may_lag = writes_pages and self.now < incident.known_at + _PAGE_LAG
-        if incident.is_history:
+        if incident.is_history or (incident.is_tentative and self.is_at_once):
             return False
         if incident.is_silence:
             return not (self.may_be_hidden or may_lag)

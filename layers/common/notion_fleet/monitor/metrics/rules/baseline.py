@@ -7,7 +7,7 @@ from pydantic import Field
 
 from notion_fleet.base.value import Value
 from notion_fleet.fleet.metrics import shown
-from notion_fleet.monitor.metrics.rules.usual import Sample, Series
+from notion_fleet.monitor.metrics.rules.usual import Sample, Series, is_work_done
 from notion_fleet.monitor.runs.rules.metrics import COST, DURATION, ROWS_CHANGED, RUNS_TO_LEARN
 from notion_fleet.monitor.runs.rules.suspicion import Doubt
 
@@ -23,6 +23,10 @@ class Baseline(Value):
     def runs_learned(self) -> int:
         return min(max((len(s.samples) for s in self.series.values()), default=0), RUNS_TO_LEARN)
 
+    @property
+    def suspect(self) -> set[str]:
+        return {name for name, each in self.series.items() if each.is_suspect}
+
     def with_run(
         self, at: datetime, metrics: Mapping[str, float], ignored: Collection[str] = ()
     ) -> "Baseline":
@@ -35,7 +39,7 @@ class Baseline(Value):
             if len(series) < _METRICS_KEPT or name in (DURATION, COST):
                 series[name] = Series()
         samples = {n: Sample(at.weekday(), at.hour, values[n]) for n in series if n in values}
-        counts = (name for name in samples if name not in (DURATION, COST))
+        counts = filter(is_work_done, samples)
         workload = max((series[name].workload(samples[name]) for name in counts), default=1)
         for name, sample in samples.items():
             series[name] = series[name].with_run(name, at, sample, workload)

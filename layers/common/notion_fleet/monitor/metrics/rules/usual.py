@@ -30,6 +30,7 @@ _NOISE = {DURATION: 2.0, COST: 0.002}  # Smaller differences than these mean not
 _SATURDAY = 5
 # Fewer of these is good news.
 _UNWANTED = re.compile(r"error|fail|warn|retr(y|ies)|skip|timeout|reject|invalid")
+_EFFORT = re.compile(r"(^|_)(calls|tokens|attempts)$")
 
 
 class Sample(NamedTuple):
@@ -133,6 +134,11 @@ class Series(Value):
             if count > _KEPT_FOR_AN_HOUR:
                 samples.remove(next(each for each in samples if each.time == time))
         return self.but(samples=tuple(samples))
+
+
+def is_work_done(name: str) -> bool:
+    """Whether more of it makes a busy day. An agent in a loop only has more calls or retries."""
+    return not (name in _NOISE or _UNWANTED.search(name) or _EFFORT.search(name))
 
 
 def _are_beyond(points: Sequence[Point], limit: float) -> bool:

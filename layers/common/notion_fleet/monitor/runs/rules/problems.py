@@ -45,6 +45,7 @@ class Incident(Value):
     cause: str | None = None
     wanted: str | None = None  # A suspect run should have shown this.
     is_learned: bool = False  # The agent's earlier runs set what is wanted, and not fleet.toml.
+    is_tentative: bool = False  # A report of the same run that is on its way may disprove it.
 
     @classmethod
     def of_result(cls, result: Result) -> Self:

@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from notion_fleet.base.text import counted, fold, quoted
+from notion_fleet.base.times import minute_of
 from notion_fleet.fleet.metrics import Expectation, shown
 from notion_fleet.fleet.model import Agent
 from notion_fleet.monitor.runs.rules.metrics import COST, ROWS_CHANGED
@@ -20,6 +21,7 @@ class Doubt(NamedTuple):
     wanted: str  # An example is "usually 9 to 15".
     since: datetime | None = None  # It is set if earlier runs showed the same.
     runs: int = 1
+    is_tentative: bool = False
 
 
 def open_doubts(agent: Agent, summary: AgentRunSummary, run: Run) -> dict[str, Incident]:
@@ -29,6 +31,11 @@ def open_doubts(agent: Agent, summary: AgentRunSummary, run: Run) -> dict[str, I
         for each in summary.open_incidents
         if each.kind == "suspect" and is_of_type(run.work.digest_type, each.digest_type, agent)
     }
+
+
+def is_old_news(run: Run, doubt: Incident) -> bool:
+    """A run with older data than the doubted one says nothing of how the agent works now."""
+    return not doubt.is_of(run.id) and run.ran_at < minute_of(doubt.ran_at)
 
 
 def with_doubts(
@@ -47,7 +54,7 @@ def with_doubts(
         if doubt:
             incident = Incident(
                 kind="suspect",
-                digest_type=run.work.digest_type,
+                digest_type=was.digest_type if was else run.work.digest_type,
                 at=run.arrived_at,
                 known_at=run.arrived_at,
                 ran_at=run.ran_at,
@@ -58,9 +65,10 @@ def with_doubts(
                 cause=doubt.seen,
                 wanted=doubt.wanted,
                 is_learned=is_learned,
+                is_tentative=doubt.is_tentative,
             )
             incidents.append(incident)
-        elif was:
+        elif was and not (was.is_of(run.id) and was.times == 1):  # That one was never true.
             incidents.append(was.but(closed_by=run.id))
     is_same = tuple(incidents) == summary.incidents
     return summary if is_same else summary.but(incidents=bounded(incidents))
@@ -71,7 +79,11 @@ def with_expectations(
 ) -> AgentRunSummary:
     """Holds a good run to what fleet.toml expects, and to the tasks that it says it made."""
     before = open_doubts(agent, summary, run).items()
-    stale = {topic for topic, e in before if not e.is_learned and e.at <= run.arrived_at}
+    stale = {
+        topic
+        for topic, e in before
+        if not (e.is_learned or is_old_news(run, e)) and (e.at <= run.arrived_at or e.is_of(run.id))
+    }
     doubts: dict[str, Doubt | None] = dict.fromkeys(stale)
     for topic, doubt in _doubts(agent, run, metrics):
         if doubt:
@@ -94,17 +106,18 @@ def _doubts(
     agent: Agent, run: Run, metrics: Mapping[str, float]
 ) -> Iterator[tuple[str, Doubt | None]]:
     """Gives None for a topic of which the run cannot tell yet, and nothing for one that is well."""
-    awaits_exit = "ping" in run.starts and all(each.source != "ping" for each in run.verdicts)
+    awaited = run.starts.keys() - {each.source for each in run.verdicts}
     for text in agent.expect:
         expectation = Expectation.read(text)
         name, value = expectation.metric, metrics.get(expectation.metric)
         is_to_come = {ROWS_CHANGED: agent.writes_to, COST: agent.notion_agent_id}.get(name)
         topic = f"{name} {expectation.sign} {expectation.number:g}"
-        if value is None and (awaits_exit or is_to_come):
+        if value is None and ("ping" in awaited or is_to_come):
             yield topic, None
         elif value is None or not expectation.holds(value):
             seen = f"no {name} was reported" if value is None else f"{name} was {shown(value)}"
-            yield topic, Doubt(seen, f"expected {text}")
+            is_tentative = value is None or "trace" in awaited
+            yield topic, Doubt(seen, f"expected {text}", is_tentative=is_tentative)
     if agent.failure_words:
         said = fold(" ".join(r.output or r.summary or "" for r in run.reports))
         found = [word for word in agent.failure_words if fold(word) in said]
