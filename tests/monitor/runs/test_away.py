@@ -3,6 +3,7 @@
 import pytest
 
 from notion_fleet.monitor.runs.marks import pause_mark, problems_mark
+from notion_fleet.monitor.runs.summaries import read_summary
 from tests.support.dashboard import drawn, press, signed_in, state_of, text_of
 
 FLEET = "".join(
@@ -75,15 +76,66 @@ def test_resuming_all_leaves_an_agent_that_was_paused_by_itself(box, period):
     assert box.ok("resume-agent", all=True)["resumed"] is False
 
 
-def test_a_holiday_continues_a_pause_that_ends_in_it_and_names_one_that_it_cannot(box):
-    box.ok("pause-agent", agent_name="Mail", until="2027-01-16")
-    box.ok("pause-agent", agent_name="Sync", until="2027-01-13 20:00")
+@pytest.mark.parametrize("whom", WHOM)
+@pytest.mark.parametrize(("until", "missed"), [("2027-01-14", 2), ("2027-01-18", 0)])
+def test_a_holiday_stands_beside_a_pause_and_the_days_between_are_owed(box, whom, until, missed):
+    box.ok("pause-agent", agent_name="Mail", until=until)
+    assert not box.ok("pause-agent", **whom, **HOLIDAY | {"from": "2027-01-16"})["warnings"]
+    assert state_of(box, "Mail")["pause"]["until"].startswith(until)
+    assert state_of(box, "Mail")["planned_pause"]["until"].startswith("2027-01-20")
 
-    (warning,) = box.ok("pause-agent", all=True, **HOLIDAY)["warnings"]
+    box.tick("2027-01-20 00:05")
 
-    assert (warning[:10], states(box)) == ("Sync keeps", ["suspended", "suspended", "ok"])
-    assert state_of(box, "Mail")["pause"]["until"].startswith("2027-01-20")
-    assert box.post("pause-agent", {"agent_name": "Sync", **HOLIDAY}).status == 400
+    assert sum(each["count"] for each in state_of(box, "Mail")["open_problems"]) == missed
+
+
+@pytest.mark.parametrize("whom", WHOM)
+def test_a_short_pause_leaves_a_planned_holiday(box, whom):
+    box.ok("pause-agent", **whom, **HOLIDAY)
+    box.ok("pause-agent", agent_name="Mail")
+    box.ok("resume-agent", agent_name="Mail")
+    assert states(box)[0] == "ok"
+
+    box.tick("2027-01-19 12:00")
+
+    assert (states(box)[0], state_of(box, "Mail")["open_problems"]) == ("suspended", [])
+
+
+def over_budget(box, dollars):
+    budget = f"monthly_budget_dollars = {dollars}\npause_over_budget = true\n"
+    box.apply(f'zone = "America/Chicago"\n{FLEET}'.replace("schedule", f"{budget}schedule", 1))
+    box.digest("Mail", usage={"dollars": 2}, summary=f"Within {dollars}")
+    box.tick()
+
+
+@pytest.mark.parametrize("whom", WHOM)
+def test_a_budget_pauses_and_resumes_without_touching_a_planned_holiday(box, whom):
+    box.ok("pause-agent", **whom, **HOLIDAY)
+    over_budget(box, 1)
+    assert state_of(box, "Mail")["pause"]["by"] == "budget"
+
+    over_budget(box, 100)
+
+    mail = state_of(box, "Mail")
+    assert (mail["pause"], mail["planned_pause"]["since"][:10]) == (None, HOLIDAY["from"])
+
+
+def test_the_end_of_a_holiday_waives_no_budget(box):
+    over_budget(box, 1)
+    box.ok("pause-agent", all=True)
+    box.tick("2027-01-15 12:00")
+
+    assert box.ok("resume-agent", all=True)["agent_names"] == ["Sync", "Briefing"]
+    box.tick()
+    assert state_of(box, "Mail")["pause"]["by"] == "budget"
+
+
+def test_pausing_again_and_again_stores_no_more(box):
+    for day in range(14, 20):
+        box.ok("pause-agent", agent_name="Mail", **{"from": f"2027-01-{day}"})
+        box.at(f"2027-01-{day} 01:00")
+
+    assert len(read_summary(box.sandbox.operator.begin(10), box.fleet.find("Mail")).pauses) == 2
 
 
 @pytest.mark.parametrize(

@@ -36,6 +36,19 @@ def test_ticking_pauses_before_the_same_check_alerts_and_unticking_resumes(box):
     assert (proceeds(box), len(box.alerts)) == (True, 1)
 
 
+def test_ticking_and_unticking_leave_a_planned_holiday(box):
+    box.tick()
+    box.ok("pause-agent", agent_name="Backup", **{"from": "2027-02-01", "until": "2027-02-10"})
+
+    set_box(box, True)
+    assert proceeds(box) is False
+    set_box(box, False)
+    assert proceeds(box) is True
+
+    box.at("2027-02-02 12:00")
+    assert proceeds(box) is False
+
+
 def test_the_box_follows_a_pause_made_elsewhere_even_when_queries_lag(box):
     box.tick()
     box.notion.query_lag = timedelta(minutes=2)

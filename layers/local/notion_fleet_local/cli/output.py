@@ -63,10 +63,9 @@ def _print_pauses(status: Mapping[str, Any]) -> None:
     if away := status.get("away"):
         say(f"! The fleet is {_paused(away, status)}.", "yellow")
     for agent in status["agents"]:
-        pause = agent.get("pause") or agent.get("planned_pause")
-        is_the_fleets = away and pause and away["until"] == pause["until"]
-        if pause and pause["by"] == "operator" and not is_the_fleets:
-            say(f"! {agent['agent_name']} is {_paused(pause, status)}.", "yellow")
+        for pause in filter(None, (agent.get("pause"), agent.get("planned_pause"))):
+            if pause["by"] == "operator" and not (away and away["until"] == pause["until"]):
+                say(f"! {agent['agent_name']} is {_paused(pause, status)}.", "yellow")
 
 
 def _paused(pause: Mapping[str, Any], status: Mapping[str, Any]) -> str:

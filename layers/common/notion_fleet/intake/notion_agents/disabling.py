@@ -35,7 +35,7 @@ def run(check: HealthCheck) -> None:
 
 def _should_be_back(health: Health, now: datetime) -> bool:
     """With no schedule it would miss nothing, and so seem well for good."""
-    pause, latest = health.summary.pause, health.summary.latest
+    pause, latest = health.summary.last_pause(now), health.summary.latest
     if health.state == "suspended" or not (pause and pause.until):
         return False
     return now - pause.until >= _TIME_TO_ENABLE and not (latest and latest.arrived_at > pause.until)

@@ -14,7 +14,7 @@ from notion_fleet.monitor.costs.rules.budget import BudgetState, level_of, perce
 from notion_fleet.monitor.costs.rules.months import month_bounds, month_days
 from notion_fleet.monitor.costs.rules.runaway import ONE_EVENT_WITHIN, Sign, bursts, costly_runs
 from notion_fleet.monitor.runs.daily_totals import Days, read_days
-from notion_fleet.monitor.runs.pausing import pause, resume
+from notion_fleet.monitor.runs.pausing import end_pauses, pause
 from notion_fleet.monitor.runs.rules.health import Health
 from notion_fleet.monitor.runs.rules.rates import Rates
 from notion_fleet.monitor.runs.rules.spending import measure_of
@@ -46,9 +46,14 @@ def run(check: HealthCheck) -> None:
 
 
 def _is_watched(health: Health) -> bool:
-    agent, paused = health.agent, health.summary.pause
+    agent = health.agent
     is_set = agent.credits_per_run or agent.monthly_budget_dollars or agent.notion_agent_id
-    return bool(is_set or health.summary.reports_usage or (paused and paused.by == _BUDGET))
+    return bool(is_set or health.summary.reports_usage or _our_pause(health))
+
+
+def _our_pause(health: Health) -> Pause | None:
+    """Gives the budget's latest pause, which may be over."""
+    return next((each for each in health.summary.pauses if each.by == _BUDGET), None)
 
 
 def _judge(check: HealthCheck, health: Health, watch: SpendingWatch, days: Days) -> bool:
@@ -60,14 +65,15 @@ def _judge(check: HealthCheck, health: Health, watch: SpendingWatch, days: Days)
     signs = [*costly_runs(fleet, rates, days.summary, now), *bursts(fleet, rates, days.totals, now)]
     news = _runaway_news(rates, watch, signs)
 
-    was, paused = BudgetState.in_month(watch.budget, month), health.summary.pause_at(now)
+    was, ours = BudgetState.in_month(watch.budget, month), _our_pause(health)
     spent = rates.spent(totals)
     level = level_of(spent, agent.monthly_budget_dollars, rates.settings.warn_at_percent)
     must_pause = level == "over" and agent.pause_over_budget
-    was_resumed = health.summary.pause is not None and health.summary.pause.was_resumed
+    was_resumed = ours is not None and ours.was_resumed
+    is_held = ours is not None and ours.covers(now)
     is_waived = must_pause and (was.is_waived or (was.has_paused and was_resumed))
-    pauses = must_pause and not (is_waived or paused)
-    stays_paused = must_pause and paused is not None and paused.by == _BUDGET
+    pauses = must_pause and not (is_waived or health.summary.pause_at(now))
+    stays_paused = must_pause and is_held
     runs_on = stays_paused and was.has_run_on(totals.runs, spent)
     watch.budget = was.but(
         level=level,
@@ -92,8 +98,8 @@ def _judge(check: HealthCheck, health: Health, watch: SpendingWatch, days: Days)
         end = month_bounds(invocation.today, fleet)[1]
         asked = Pause(since=now, until=end, by=_BUDGET, reason="Over its monthly budget")
         pause(invocation, agent, asked, *records)
-    elif paused and paused.by == _BUDGET and not must_pause:
-        resume(invocation, agent, *records)
+    elif is_held and not must_pause:
+        end_pauses(invocation, agent, lambda each: each.by == _BUDGET, *records)
     else:
         if watch.model_dump() != before:
             invocation.store.commit(*records)

@@ -22,8 +22,9 @@ def stored_summary(invocation: Invocation, agent: Agent, found: Found) -> Stored
         old = found[shapes.OldSummary.at(agent.id)]
         stored = StoredRunSummary(**shapes.summary_of(old, invocation.fleet, agent, invocation.now))
     summary, identity = stored.summary, agent.identity
-    if summary.pause and identity.added_at and summary.pause.since < identity.added_at:
-        summary = summary.but(pause=None)  # It was of an earlier agent with this name.
+    if summary.pauses and (added_at := identity.added_at):
+        # An older pause was of an earlier agent with this name.
+        summary = summary.but(pauses=tuple(p for p in summary.pauses if p.since >= added_at))
     stored.summary = without_future(summary, invocation.fleet, agent, invocation.clock.now())
     return stored
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from notion_fleet.base.store.table import Conflict
-from notion_fleet.monitor.runs.pausing import pause, resume
+from notion_fleet.monitor.runs.pausing import end_pauses, pause
 from notion_fleet.monitor.runs.rules.summary import Pause
 from notion_fleet.monitor.steps import HealthCheck
 from notion_fleet.notion.database import Database
@@ -45,7 +45,7 @@ def obey_boxes(check: HealthCheck, database: Database, rows: Mapping[str, Regist
                 asked = Pause(since=invocation.now, until=None, by="operator", reason=reason)
                 pause(invocation, health.agent, asked, row)
             else:
-                resume(invocation, health.agent, row)
+                end_pauses(invocation, health.agent, lambda each: each.covers(invocation.now), row)
         except Conflict:  # the next check finds the box as it is, so nothing may overwrite it
             row.is_ticked = not row.is_ticked
     if has_changed:

@@ -251,7 +251,7 @@ def _take_over_the_rest(log: RunLog, converted: Converted, old: OldSummary) -> N
         if at > converted.at and all(run.last_heard_at < at for run in known):
             log.start(by, at, {"rid": rid} if rid else {})
     if old.standing.get("pause"):
-        pause, ours = Pause.model_validate(old.standing["pause"]), log.summary.pause
+        pause = Pause.model_validate(old.standing["pause"])
         changed_at = pause.until if pause.was_resumed and pause.until else pause.since
-        if changed_at > converted.at and (ours is None or ours.since < changed_at):
-            log.summary = log.summary.but(pause=pause)
+        if changed_at > converted.at and all(p.since < changed_at for p in log.summary.pauses):
+            log.summary = log.summary.but(pauses=(pause,))

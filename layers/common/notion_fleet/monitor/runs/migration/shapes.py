@@ -50,9 +50,10 @@ def summary_of(old: OldSummary | None, fleet: Fleet, agent: Agent, now: datetime
     was = old.standing if old else {}
     latest = _run(was["latest"]) if was.get("latest") else None
     as_they_were = ["last_success_at", "refused_at", "handoffs_seen_until", "calls_start"]
-    as_they_were += ["acknowledgement", "pause", "reports_usage"]
+    as_they_were += ["acknowledgement", "reports_usage"]
     summary = AgentRunSummary(
         **{name: was[name] for name in as_they_were if name in was},
+        pauses=(was["pause"],) if was.get("pause") else (),
         latest=latest,
         last_scheduled=_run(was["last_scheduled"]) if was.get("last_scheduled") else None,
         page_runs=tuple(map(_run, was.get("proofs", ()))),

@@ -31,12 +31,12 @@ def changes_problems(before: AgentRunSummary, after: AgentRunSummary, agent: Age
 
 
 def next_change_at(tracker: Tracker, summary: AgentRunSummary, now: datetime) -> datetime | None:
-    """The next slot, deadline, timeout or end of a pause. `summary` must be as of `now`."""
+    """Gives the next slot, deadline, timeout or edge of a pause. `summary` must be as of `now`."""
     timeout = tracker.fleet.timeout_of(tracker.agent)
     times = (
         tracker.next_due_at(summary, now),
         tracker.fleet.resumes_at(tracker.agent),
-        summary.pause.until if summary.pause else None,
+        *(at for pause in summary.pauses for at in (pause.since, pause.until)),
         *(slot.deadline for slot in summary.due),
         *(run.began_at + timeout for run in summary.running),
     )

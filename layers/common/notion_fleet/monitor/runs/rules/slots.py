@@ -150,7 +150,7 @@ class SlotRules:
         schedule = self.schedule(summary)
         rest = tuple(each for each in summary.incidents if not (each.is_history and each.slot))
         summary, last = summary.but(incidents=rest), schedule.last_closed(_slots(summary).since)
-        for after, _ in islice(self._answerable(summary.but(pause=None), ran_at), 1):
+        for after, _ in islice(self._answerable(summary.but(pauses=()), ran_at), 1):
             first = schedule.owed_after(ran_at) if after == ran_at else schedule.slot_after(after)
             if first and last and first <= last:
                 gap = schedule.range(first - _INSTANT, last)
@@ -168,12 +168,15 @@ class SlotRules:
     ) -> Iterator[tuple[datetime, datetime | None]]:
         if self.agent.suspended is True:
             return
-        resumes_at, pause = self.fleet.resumes_at(self.agent), summary.pause
+        resumes_at = self.fleet.resumes_at(self.agent)
         after = max(after, resumes_at - _INSTANT) if resumes_at else after
-        if pause is None or after < pause.since:
-            yield after, pause.since - _INSTANT if pause else None
-        if pause and pause.until:
-            yield max(after, pause.until - _INSTANT), None
+        for pause in summary.pauses:
+            if after < pause.since:
+                yield after, pause.since - _INSTANT
+            if pause.until is None:
+                return
+            after = max(after, pause.until - _INSTANT)
+        yield after, None
 
     def _with_due(
         self, summary: AgentRunSummary, schedule: Schedule, times: Sequence[datetime]

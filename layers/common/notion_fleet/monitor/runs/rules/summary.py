@@ -1,6 +1,6 @@
 """All that is stored of how one agent stands. Its size does not grow with the agent's history."""
 
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 
 from pydantic import Field
 
@@ -22,10 +22,16 @@ class Pause(Value):
     until: datetime | None  # With none, it lasts until someone resumes the agent.
     by: str  # This is "operator", or the capability that paused it.
     reason: str | None = None
+    is_for_all: bool = False  # It is this agent's part of a pause of the whole fleet.
     was_resumed: bool = False  # Someone ended it, rather than leaving it to run out.
 
     def covers(self, instant: datetime) -> bool:
         return self.since <= instant and (self.until is None or instant < self.until)
+
+    @property
+    def ends_at(self) -> datetime:
+        """Gives a time to compare by, also for a pause with no end."""
+        return self.until or datetime.max.replace(tzinfo=UTC)
 
 
 class Slots(Value):
@@ -69,7 +75,8 @@ class AgentRunSummary(Value):
     incidents: tuple[Incident, ...] = ()
 
     acknowledgement: Acknowledgement | None = None
-    pause: Pause | None = None  # This is the latest, which may be over.
+    # These are in order of their starts, and may be over or planned. Any one of them pauses it.
+    pauses: tuple[Pause, ...] = ()
     refused_at: datetime | None = None  # It was told not to proceed, and has not run since.
     handoffs_seen_until: datetime | None = None
     calls_start: bool = False  # It has called start-agent-run, so that is how it sees handoffs.
@@ -107,7 +114,22 @@ class AgentRunSummary(Value):
         return self.latest if self.latest and self.latest.is_scheduled_work else self.last_scheduled
 
     def pause_at(self, instant: datetime) -> Pause | None:
-        return self.pause if self.pause and self.pause.covers(instant) else None
+        """Gives the pause in force. Of several, the operator's longest stands for them all."""
+        in_force = (each for each in self.pauses if each.covers(instant))
+        return max(in_force, key=lambda each: (each.by == "operator", each.ends_at), default=None)
+
+    def planned_pause(self, now: datetime) -> Pause | None:
+        return next((each for each in self.pauses if each.since > now), None)
+
+    def last_pause(self, now: datetime) -> Pause | None:
+        """Of the pauses that have begun, gives the one that ends or ended last."""
+        begun = (each for each in self.pauses if each.since <= now)
+        return max(begun, key=lambda each: each.ends_at, default=None)
+
+    def handoffs_shown_at(self, run: Run) -> datetime | None:
+        """An agent that never calls start-agent-run reads its handoffs in Notion as it begins."""
+        reads_notion = not self.calls_start and any(each.is_agents_own for each in run.reports)
+        return run.briefed_at or (run.began_at if reads_notion else None)
 
     def adding(self, day: date, totals: Totals) -> "AgentRunSummary":
         before = self.recent_totals.get(day)

@@ -16,7 +16,7 @@ from notion_fleet.monitor.runs.rules.problems import Incident, bounded, closing,
 from notion_fleet.monitor.runs.rules.runs import Result, Run
 from notion_fleet.monitor.runs.rules.slots import SlotRules
 from notion_fleet.monitor.runs.rules.spending import measure_of
-from notion_fleet.monitor.runs.rules.summary import AgentRunSummary, CostlyRun, Pause, Slots
+from notion_fleet.monitor.runs.rules.summary import AgentRunSummary, CostlyRun, Slots
 from notion_fleet.monitor.runs.rules.totals import Totals
 
 OPEN_RUNS_KEPT = 200  # With more, the oldest times out at once.
@@ -68,15 +68,6 @@ class Tracker:
 
     def next_due_at(self, summary: AgentRunSummary, now: datetime) -> datetime | None:
         return self.slots.next_due_at(summary, now)
-
-    def paused(self, summary: AgentRunSummary, pause: Pause) -> AgentRunSummary:
-        """It takes the place of a pause that is in force."""
-        current = summary.pause_at(pause.since)
-        return summary.but(pause=pause.but(since=current.since) if current else pause)
-
-    def resumed(self, summary: AgentRunSummary, now: datetime) -> AgentRunSummary:
-        current = summary.pause_at(now)
-        return summary.but(pause=current.but(until=now, was_resumed=True)) if current else summary
 
     def changed(
         self,
@@ -183,8 +174,7 @@ class Tracker:
 
 def _with_handoffs_seen(summary: AgentRunSummary, run: Run) -> AgentRunSummary:
     """A run has dealt with what it was shown at its start, unless it failed."""
-    reads_notion = not summary.calls_start and any(each.is_agents_own for each in run.reports)
-    shown_at = run.briefed_at or (run.began_at if reads_notion else None)
+    shown_at = summary.handoffs_shown_at(run)
     if not shown_at or run.failure == "failed":
         return summary
     return summary.but(handoffs_seen_until=max(shown_at, summary.handoffs_seen_until or shown_at))

@@ -11,13 +11,13 @@ from notion_fleet.monitor.runs.absence import Absence
 from notion_fleet.monitor.runs.history import Pages, may_read, pages_by_run, runs_at
 from notion_fleet.monitor.runs.long_runs import UnfinishedRun
 from notion_fleet.monitor.runs.overview import overview, own_problems
-from notion_fleet.monitor.runs.pausing import pause_ahead
 from notion_fleet.monitor.runs.records import HealthCheckState
 from notion_fleet.monitor.runs.rules.health import Health, State, describe, what_is_wrong
 from notion_fleet.monitor.runs.rules.metrics import RUNS_TO_LEARN
 from notion_fleet.monitor.runs.rules.problems import Problem, ProblemKind
 from notion_fleet.monitor.runs.rules.runs import Run
 from notion_fleet.monitor.runs.rules.status import StatusValue
+from notion_fleet.monitor.runs.rules.summary import Pause
 from notion_fleet.runtime import Invocation
 
 
@@ -134,13 +134,8 @@ def _status(
     blamed: Mapping[str, Run],
     progress: str | None,
 ) -> AgentStatus:
-    agent, run = health.agent, health.summary.latest
+    run, said = health.summary.latest, health.summary.acknowledgement
     page, learned = pages.get(run.id) if run else None, health.summary.runs_learned
-    said, pause = health.summary.acknowledgement, pause_ahead(health.summary, invocation.now)
-    if pause and not invocation.may_read(agent.id, pause.since, None):
-        pause = pause.but(reason=None)
-    shown = Paused(**pause.model_dump()) if pause else None
-    is_planned = pause is not None and pause.since > invocation.now
     return AgentStatus(
         agent_name=health.agent.name,
         emoji=health.agent.emoji,
@@ -151,8 +146,8 @@ def _status(
         ],
         acknowledged=health.is_acknowledged,
         acknowledged_until=said.until if said and health.is_acknowledged else None,
-        pause=None if is_planned else shown,
-        planned_pause=shown if is_planned else None,
+        pause=_shown(invocation, health, health.summary.pause_at(invocation.now)),
+        planned_pause=_shown(invocation, health, health.summary.planned_pause(invocation.now)),
         progress=progress,
         last_run_at=run.arrived_at if run else None,
         last_status=(run.status or "unknown") if run else None,
@@ -165,6 +160,13 @@ def _status(
         runs_learned=learned or 0,
         blocked_by=list(health.blocked_by),
     )
+
+
+def _shown(invocation: Invocation, health: Health, pause: Pause | None) -> Paused | None:
+    if pause is None:
+        return None
+    reason = pause.reason if invocation.may_read(health.agent.id, pause.since, None) else None
+    return Paused(since=pause.since, until=pause.until, by=pause.by, reason=reason)
 
 
 def _problem(

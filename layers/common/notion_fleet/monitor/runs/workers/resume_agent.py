@@ -27,11 +27,12 @@ def resume_agent(request: Request, invocation: Invocation) -> Reply:
     """
     mark = request.if_unchanged
     if request.agent_name is None:
-        if not (names := resume_all(invocation, mark)):
+        names = resume_all(invocation, mark)
+        if not (names or invocation.warnings):
             invocation.warn("The fleet was not paused as a whole.")
         return Reply(agent_name=None, agent_names=names, resumed=bool(names))
     agent, now = invocation.agent(request.agent_name), invocation.now
-    resumed = invocation.store.until_committed(lambda: resume(invocation, agent, mark=mark))
+    resumed = invocation.store.until_committed(lambda: resume(invocation, agent, mark))
     if invocation.fleet.is_suspended(agent, now):
         invocation.warn(f"fleet.toml suspends {agent.name}, and only a change to it ends that.")
     elif not resumed:

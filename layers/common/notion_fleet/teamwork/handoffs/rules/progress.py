@@ -30,9 +30,8 @@ def state_of(
 
 def deals_with(run: Run, handed_at: datetime, target: Agent, summary: AgentRunSummary) -> bool:
     """Whether this is a run that makes a handoff done."""
-    reads_notion = not summary.calls_start and any(each.is_agents_own for each in run.reports)
-    needs_no_start = reads_notion or _is_run_by_worker(target, summary)
-    shown_at = run.briefed_at or (run.began_at if needs_no_start else None)
+    by_its_worker = run.began_at if _is_run_by_worker(target, summary) else None
+    shown_at = summary.handoffs_shown_at(run) or by_its_worker
     return bool(shown_at and shown_at > handed_at and run.has_ended and run.failure != "failed")
 
 
@@ -45,7 +44,7 @@ def why_overdue(
     handed_at: datetime, target: Agent, summary: AgentRunSummary, fleet: Fleet, now: datetime
 ) -> str | None:
     """For a handoff that still waits. No run is due in a pause, so the count starts after it."""
-    pause = summary.pause if summary.pause and summary.pause.since <= now else None
+    pause = summary.last_pause(now)
     is_stopped = target.suspended is True or (pause is not None and pause.until is None)
     if is_stopped or not target.is_scheduled:
         is_old = now - handed_at >= _WITH_NO_RUN_DUE
