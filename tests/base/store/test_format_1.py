@@ -114,6 +114,15 @@ def test_runs_go_on_from_where_the_release_left_them(box, tmp_path, is_checked):
     assert spent(box)["Backup"] == 13
 
 
+def test_a_job_that_goes_on_failing_is_not_told_anew(box, tmp_path):
+    shown = load(box, "table", tmp_path)
+
+    box.http.get(shown["addresses"]["Backup"] + "/1")
+    box.recover()
+
+    assert (agents_told(box), states(box)["Backup"][2][:13]) == ([], "2 runs failed")
+
+
 def test_it_can_be_cut_off_after_any_commit(box, tmp_path, monkeypatch):
     shown, commit = load(box, "table", tmp_path), Store.commit
     monkeypatch.setattr(moving, "_ITEMS_AT_ONCE", 5)

@@ -1,3 +1,5 @@
+import pytest
+
 from notion_fleet.monitor.alerts import health_step
 from notion_fleet.monitor.channels.rules.alert import News
 from notion_fleet.monitor.steps import Phase, Step
@@ -81,3 +83,27 @@ def test_a_steps_own_news_is_sent_by_the_check_that_commits_it(box, monkeypatch)
     assert subjects(box) == ["80% of the budget"]
     box.tick()
     assert subjects(box) == ["80% of the budget"]
+
+
+@pytest.mark.parametrize("then", ["a digest", "a new name", "its own page"])
+def test_one_failure_is_told_once_however_it_is_reported_again(box, jobs, then):
+    jobs.apply(Mail="")
+    jobs.ping("Mail", "start")
+    box.clock.advance(minutes=3)
+    if then == "a new name":
+        box.ok("write-agent-digest", agent_name="Mail", status_value="failed")
+    elif then == "its own page":
+        box.type_page("Mail — 2027-01-13", "Sync Status: ❌ Failed")
+    box.clock.advance(minutes=2)
+    jobs.ping("Mail", "1")
+    jobs.run_started()
+    assert jobs.news() == ["Mail failed"]
+
+    if then == "a new name":
+        jobs.apply(Post='aliases = "Mail"')
+    if then != "its own page":
+        box.clock.advance(hours=2)
+        box.ok("write-agent-digest", agent_name="Mail", status_value="failed")
+    box.recover()
+
+    assert jobs.news() == []

@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 
 from tests.monitor.metrics.test_suspect import collapsed, emails
-from tests.support.jobs import NAME
+from tests.support.jobs import NAME, rid
 from tests.support.pinging import Jobs
 from tests.support.traces import chat, export, span, tool
 from tests.support.watching import state
@@ -46,6 +46,32 @@ def test_an_old_page_does_not_meet_todays_expectation(box, job):
     box.tick()
 
     assert (len(job.runs), job.state) == (2, "suspect")
+
+
+def test_nor_does_a_run_that_started_first_and_ends_last(job):
+    job.apply('expect = "rows > 0"')
+    job.ping("/start", rid=rid(1))
+    job.ping("/start", 5, rid=rid(2))
+    job.ping("", 1, rid=rid(2), metric="rows:0")
+    job.ping("", 1, rid=rid(1), metric="rows:5")
+
+    assert job.state == "suspect"
+
+
+def test_doing_nothing_in_a_pause_is_no_collapse(box, job):
+    emails(job, *[12] * 14)
+    box.ok("pause-agent", agent_name=NAME)
+    emails(job, 0, 0, 0)
+    box.ok("resume-agent", agent_name=NAME)
+
+    assert (job.told, job.state) == ([], "ok")
+
+
+def test_a_page_may_put_the_number_first(box, job):
+    box.type_page("Job — 2027-01-13", GOOD, "**Metrics:** 1,200 emails read, 3 drafts.")
+    box.tick()
+
+    assert job.runs[0]["metrics"] == {"emails_read": 1200, "drafts": 3, "tasks_created": 0}
 
 
 def test_a_good_run_that_a_wrong_clock_dated_ahead_hides_no_collapse(box, job):

@@ -14,6 +14,7 @@ _NAME_LENGTH = 40
 _LARGEST = 1e15
 _NUMBER = r"[-+]?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?(?:[eE][-+]?\d+)?"
 _PAIR = re.compile(rf"(?P<name>[^\W\d][\w .-]{{0,80}}?)[ *`'\"]*[=:][ *`]*(?P<number>{_NUMBER})")
+_COUNT = re.compile(rf"(?:^|[,;])[ *]*(?P<number>{_NUMBER}) +(?P<name>[^\W\d][\w -]{{0,80}})")
 _EXPECTATION = re.compile(rf"(?P<name>.+?) *(?P<sign>[<>=!]=|[<>=≤≥≠]) *(?P<number>{_NUMBER})")
 _SIGNS: dict[str, Callable[[float, float], bool]] = {
     **dict.fromkeys((">=", "≥"), operator.ge),
@@ -47,8 +48,9 @@ def metric_name(text: str) -> str:
 
 
 def pairs_in(text: str) -> list[tuple[str, object]]:
-    """The names and numbers of a line such as `emails=12, drafts=3` or `rows:120`."""
-    return [(match["name"], match["number"]) for match in _PAIR.finditer(text[:2000])]
+    """The names and numbers of a line such as `emails=12, drafts=3`, `rows:120` or `12 emails`."""
+    matches = list(_PAIR.finditer(text[:2000])) or _COUNT.finditer(text[:2000])
+    return [(match["name"], match["number"]) for match in matches]
 
 
 def read_metrics(pairs: Iterable[tuple[str, object]], warnings: list[str]) -> dict[str, float]:

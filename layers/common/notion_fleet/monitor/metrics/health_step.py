@@ -91,7 +91,8 @@ class _Judging:
             whole = log.whole(run)
             run = log.replace(whole, whole.but(evidence=evidence))
         is_past = stored.last_run and run.key < stored.last_run <= (log.invocation.now, "")
-        if not is_past:
+        # A paused agent may still report, but it has been told to do nothing.
+        if not (is_past or log.tracker.is_suspended(log.summary, run.began_at)):
             _learn(log, stored, run)
         return True
 

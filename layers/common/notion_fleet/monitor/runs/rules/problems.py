@@ -169,6 +169,20 @@ def forgetting(incidents: Iterable[Incident], run_id: str) -> tuple[Incident, ..
     )
 
 
+def continuing(new: Incident, earlier: Sequence[Incident], agent: Agent) -> Incident:
+    """It stays in the problem that it prolongs or restates, so that this is not told twice.
+
+    A ping, a digest and a renamed agent each have another name for an agent's only work.
+    """
+    has_one_type = len(agent.digest_types) == 1
+    for each in (each for each in earlier if not each.closed_by):
+        same = new.but(digest_type=each.digest_type) if has_one_type else new
+        if same.group == each.group:
+            is_restated = each.run == new.run and each.times == 1 and each.since != new.at
+            new = same.but(first_at=each.since) if is_restated else same
+    return new
+
+
 def is_of_type(digest_type: str | None, wanted: str | None, agent: Agent) -> bool:
     """A type that the agent no longer has could never be written, so any will do."""
     own = agent.digest_type(wanted) if wanted else None

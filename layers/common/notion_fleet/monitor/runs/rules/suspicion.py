@@ -34,8 +34,9 @@ def open_doubts(agent: Agent, summary: AgentRunSummary, run: Run) -> dict[str, I
 
 
 def is_old_news(run: Run, doubt: Incident) -> bool:
-    """A run with older data than the doubted one says nothing of how the agent works now."""
-    return not doubt.is_of(run.id) and run.ran_at < minute_of(doubt.ran_at)
+    """A run from before the doubted one says nothing of how the agent works now."""
+    began_first = bool(run.started_at and doubt.started_at and run.started_at < doubt.started_at)
+    return not doubt.is_of(run.id) and (began_first or run.ran_at < minute_of(doubt.ran_at))
 
 
 def with_doubts(
@@ -58,6 +59,7 @@ def with_doubts(
                 at=run.arrived_at,
                 known_at=run.arrived_at,
                 ran_at=run.ran_at,
+                started_at=run.started_at,
                 run=run.key,
                 times=was.times + (not was.is_of(run.id)) if was else doubt.runs,
                 first_at=was.since if was else doubt.since,

@@ -12,7 +12,13 @@ from notion_fleet.base.times import day_of
 from notion_fleet.fleet.model import Agent, Fleet
 from notion_fleet.fleet.schedule import Slot
 from notion_fleet.monitor.runs.rules.attaching import ONE_RUN_WITHIN, Attacher
-from notion_fleet.monitor.runs.rules.problems import Incident, bounded, closing, forgetting
+from notion_fleet.monitor.runs.rules.problems import (
+    Incident,
+    bounded,
+    closing,
+    continuing,
+    forgetting,
+)
 from notion_fleet.monitor.runs.rules.runs import Result, Run
 from notion_fleet.monitor.runs.rules.slots import SlotRules
 from notion_fleet.monitor.runs.rules.spending import measure_of
@@ -119,6 +125,7 @@ class Tracker:
             summary = self.slots.with_results(freed, scheduled) if scheduled else freed
         incidents = forgetting(summary.incidents, run_id) if was else summary.incidents
         if opened := [Incident.of_result(each) for each in results if each.outcome != "success"]:
+            opened = [continuing(each, summary.incidents, self.agent) for each in opened]
             incidents = bounded([*incidents, *opened])
         for result in sorted([*other_results, *results], key=lambda each: each.known_at):
             incidents = closing(incidents, result, self.agent)
