@@ -36,7 +36,7 @@ class Workspace:
             raise NotConfigured(
                 f"The {layout.title} database is not set. Put its id or link in {layout.variable}, "
                 f"or in fleet.toml as databases.{name}; "
-                "`notion-fleet init --page <link>` can create it."
+                f"`notion-fleet init --page <link> --only {name}` can create it."
             )
         return Database(self.api, self.cache, layout, configured_id, self.own, self.now)
 
