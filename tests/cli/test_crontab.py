@@ -13,6 +13,7 @@ PGPASSWORD=s3cr3t
 61 * * * * broken s3cr3t
 2 * * * * sudo -u s3cr3t vacuum
 3 * * * * sh -c 's3cr3t
+4 * * * * /opt/bin/notion-fleet run --ping https://example.com/ping/s3cr3t -- nice rotate.sh s3cr3t
 CRON_TZ=Asia/Tokyo
 0 9 * * MON root timeout 5m report
 """
@@ -32,6 +33,7 @@ def test_its_jobs_are_added_once_with_no_argument_and_the_other_lines_are_named(
         "curl 2": ["1 * * * *"],
         "sudo": ["2 * * * *"],
         "job": ["3 * * * *"],
+        "rotate": ["4 * * * *"],
         "report": [{"cron": "0 9 * * MON", "zone": "Asia/Tokyo"}],
     }
     assert "s3cr3t" not in text + first.out + first.err + again.out + again.err

@@ -121,6 +121,9 @@ def _unwrapped(words: list[str]) -> list[str]:
         if _SETTING.fullmatch(words[0]):
             words = rest
             continue
+        if name == "notion-fleet" and rest[:1] == ["run"] and "--" in rest:
+            words = rest[rest.index("--") + 1 :]
+            continue
         while rest and re.fullmatch(r"-[nc]?\d*|\d+[smhd]?", rest[0]):
             rest = rest[1:]
         if name not in _WRAPS or not rest or rest[0].startswith("-"):
