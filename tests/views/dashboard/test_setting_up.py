@@ -1,6 +1,8 @@
 """The forms that change the fleet, its keys and its channels."""
 
+import html
 import re
+import subprocess
 
 import pytest
 
@@ -188,3 +190,19 @@ def test_each_kind_of_schedule_is_previewed_saved_and_shown_as_it_was_typed(box,
     assert press(box.http, "save-agent", EDIT, schedule=typed).status_code == 200
 
     assert drawn(box.http, "save-agent", EDIT)["schedule"] == typed.replace("\r", "")
+
+
+@pytest.mark.parametrize(("agent", "status"), [("Report", 0), ("Report", 3), ("", 3)])
+def test_the_line_with_nothing_to_install_reports_a_start_the_status_and_the_output(
+    box, agent, status
+):
+    page = press(box.http, "create-key", KEYS, kind="ping", agent=agent)
+    line = html.unescape(re.search(r"nothing to install</h3>.*?<pre>(.*?)<", page.text, re.S)[1])
+    job = f"sh -c 'echo disk full >&2; exit {status}'"
+
+    subprocess.run(line.replace("your-command", job), shell=True, check=True)
+
+    (run,) = box.ok("get-run-history", agent_name=agent or "your-job")["runs"]
+    assert (run["outcome"], run["output"]) == ("failed" if status else "success", "disk full\n")
+    assert run["duration_seconds"] is not None
+    assert "%" not in line  # Cron would end the command there.
