@@ -24,7 +24,7 @@ demo: $(READY) ## Play a few days of the fleet against the sandbox
 	@$(BIN)/notion-fleet demo
 
 sandbox: $(READY) ## Serve every route on 127.0.0.1:8787, with a month of history
-	@$(BIN)/notion-fleet sandbox --port 8787 --key sandbox --history
+	@$(BIN)/notion-fleet sandbox --port 8787 --key sandbox --history --store sqlite
 
 DATA ?= data
 

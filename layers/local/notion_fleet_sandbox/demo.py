@@ -42,7 +42,10 @@ class Demo:
         if "extras.github" in CAPABILITIES:
             self._github()
         self._quiet_failure()
-        say("\nNext: `notion-fleet sandbox --history`, then `notion-fleet dashboard`.", "bold")
+        say(
+            "\nNext: `make sandbox`, or `notion-fleet sandbox --history`, has the dashboard.",
+            "bold",
+        )
 
     def _mail(self) -> None:
         self._scene("2027-01-11 07:00", "Rules route the mail before any model reads it")

@@ -142,8 +142,10 @@ def _triage(chance: random.Random, for_review: str | None) -> Body:
 
 
 def _handoffs() -> Iterator[Body]:
-    for reason in ("A dentist's bill came to work", "A school form is due", "Car insurance renews"):
-        yield _handoff("Inbox Manager", "Personal Ops Manager", reason)
+    reasons = ("A dentist's bill came to work", "A school form is due", "Car insurance renews")
+    for number, reason in enumerate(reasons, 1042):  # The manual's examples trace the first.
+        item = {"item_key": f"message-{number}"}
+        yield _handoff("Inbox Manager", "Personal Ops Manager", reason) | item
 
 
 def _handoff(source: str, target: str, reason: str) -> Body:

@@ -44,7 +44,7 @@ app.add_typer(calling.app, name="call")
 def _root(
     show_version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
 ) -> None:
-    """The control plane for a fleet of AI agents that work in Notion."""
+    """Watch a fleet of scheduled agents: AI agents in Notion or elsewhere, and cron jobs."""
     if show_version:
         say(version("notion-fleet"))
         raise typer.Exit
