@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from notion_fleet.base.clock import Clock
+from notion_fleet.base.platform import AlertTopic
 from notion_fleet.base.store.dynamodb import DynamoTable
 from notion_fleet.base.store.table import StoreUnavailable
 from notion_fleet.notion.schema_cache import CachedSchema
@@ -101,6 +102,16 @@ def test_a_look_at_the_new_stacks_dashboard_does_not_count_as_data(box, offline,
 
     assert offline("restore", "first", *stack).code == 0
     assert of_the_stack(box) == before
+
+
+def test_a_new_stack_whose_email_nobody_has_confirmed_takes_a_restore(
+    box, offline, stack, agent_key, monkeypatch
+):
+    monkeypatch.setattr(AlertTopic, "subscribers", lambda _: {"a@example.com": False})
+    empty_the_stack(box)
+    assert box.ok("get-fleet-status")["alerts_reach_nobody"]
+
+    assert offline("restore", "first", *stack).code == 0
 
 
 def test_an_interrupted_restore_can_be_run_again(box, offline, stack, agent_key, monkeypatch):

@@ -23,7 +23,7 @@ _SECONDS = 3600
 # What a fleet holds even if no agent has ever used it.
 _HOUSEKEEPING = (
     *("WATCH", "WAKES", "SUMMARIES", "TOTALS#", "TOLD", "MISSED#", "ALERTS", "CHANNEL-FAILURES"),
-    *("SCHEMAS", "RATE", "PROBE#"),
+    *("REACH", "SCHEMAS", "RATE", "PROBE#"),
     *("REGISTRY", "DELIVERY#", "PAGE#"),  # from filling in the Agent Registry
     *("SESSIONS", "SIGN-IN-LINKS"),  # from a look at its dashboard
 )
