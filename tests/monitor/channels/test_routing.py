@@ -36,7 +36,8 @@ def state(agent, words="failed", **more):
 
 def tell(box, *news, minutes=1):
     box.clock.advance(minutes=minutes)
-    begin(box).store.commit(*UnsentAlert.all_of(news, box.clock.now()))
+    for alert in Alert.several(news):
+        begin(box).store.commit(UnsentAlert.of(alert, box.clock.now()))
     send_waiting(begin(box), 10)
 
 

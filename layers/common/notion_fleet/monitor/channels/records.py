@@ -9,7 +9,7 @@ from pydantic import Field
 
 from notion_fleet.base.store.record import Range, Record
 from notion_fleet.base.times import is_pending
-from notion_fleet.monitor.channels.rules.alert import Alert, News
+from notion_fleet.monitor.channels.rules.alert import Alert
 from notion_fleet.monitor.channels.rules.backlog import Backlog
 from notion_fleet.monitor.channels.rules.formats import Address
 from notion_fleet.monitor.channels.rules.urgent import UrgentItems
@@ -71,12 +71,6 @@ class UnsentAlert(Record):
     @classmethod
     def of(cls, alert: Alert, now: datetime) -> Self:
         return cls(alert=alert, raised_at=now, id=uuid.uuid4().hex)
-
-    @classmethod
-    def all_of(cls, news: Sequence[News], now: datetime, *, is_urgent: bool = False) -> list[Self]:
-        """For news that may be too long for one alert. Their ids keep them in order."""
-        alerts, common = Alert.several(news, is_urgent=is_urgent), uuid.uuid4().hex[:28]
-        return [cls(alert=a, raised_at=now, id=f"{common}{n:04x}") for n, a in enumerate(alerts)]
 
 
 class QueuedAlert(Record):
