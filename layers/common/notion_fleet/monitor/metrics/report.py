@@ -5,11 +5,15 @@ from typing import Self
 
 from pydantic import Field
 
+from notion_fleet.base.times import start_of
 from notion_fleet.contract.worker import Output
 from notion_fleet.monitor.runs.daily_totals import read_days
+from notion_fleet.monitor.runs.rules.metrics import BUILT_IN
 from notion_fleet.monitor.runs.rules.rates import Rates
 from notion_fleet.monitor.runs.rules.totals import Totals
 from notion_fleet.runtime import Invocation
+
+_INSTANT = timedelta(microseconds=1)
 
 
 class MetricTotal(Output):
@@ -28,10 +32,11 @@ class Period(Output):
     metrics: dict[str, MetricTotal]
 
     @classmethod
-    def of(cls, totals: Totals, rates: Rates) -> Self:
+    def of(cls, totals: Totals, rates: Rates, *, shows_own_metrics: bool) -> Self:
         slots, unpriced = totals.slots_met + totals.slots_missed, rates.unpriced_runs(totals)
         cost = None if totals.runs and unpriced == totals.runs else rates.spent(totals)
-        sums = {name: totals.metric_totals.get(name, 0) for name in sorted(totals.runs_by_metric)}
+        names = [n for n in sorted(totals.runs_by_metric) if shows_own_metrics or n in BUILT_IN]
+        sums = {name: totals.metric_totals.get(name, 0) for name in names}
         return cls(
             runs=totals.runs,
             on_time=round(max(totals.slots_met - totals.timed_out, 0) / slots, 4)
@@ -60,15 +65,27 @@ class AgentReport(Period):
     previous: Period
 
 
-def agent_reports(invocation: Invocation, last: date, days: int) -> list[AgentReport]:
+def agent_reports(
+    invocation: Invocation, last: date, days: int, *, is_for_a_page: bool = False
+) -> list[AgentReport]:
     """A retired agent is listed for as long as it has runs in either period."""
     fleet, span, day = invocation.fleet, timedelta(days=days), timedelta(days=1)
     agents, reports = [*fleet.agents, *fleet.retired], []
-    found = read_days(invocation, agents, last - 2 * span + day, last)
+    first = last - 2 * span + day
+    found, start = read_days(invocation, agents, first, last), start_of(first, fleet.tz)
     for agent in agents:
         rates, is_retired = Rates.of(fleet, agent), fleet.by_id(agent.id) is None
+        added_at = agent.identity.added_at  # It has written nothing from before that.
+        since = max(start, added_at + _INSTANT) if added_at else start
+        is_shown = (
+            not fleet.is_personal_text(agent.id, since, None)
+            if is_for_a_page
+            else invocation.may_read(agent.id, since, None)
+        )
         now, before = (
-            Period.of(found[agent.id].between(end - span + day, end), rates)
+            Period.of(
+                found[agent.id].between(end - span + day, end), rates, shows_own_metrics=is_shown
+            )
             for end in (last, last - span)
         )
         if now.runs or before.runs or not is_retired:

@@ -25,9 +25,8 @@ def write_weekly_report(invocation: Invocation, author: Agent, last_briefing: da
     if (last_briefing or invocation.today - timedelta(days=1)) >= monday:
         return
     sunday = monday - timedelta(days=1)
-    reports = [
-        r for r in agent_reports(invocation, sunday, 7) if r.runs or r.missed or r.previous.runs
-    ]
+    reports = agent_reports(invocation, sunday, 7, is_for_a_page=True)
+    reports = [each for each in reports if each.runs or each.missed or each.previous.runs]
     if not reports:
         return
     reports.sort(key=lambda each: each.cost_dollars or 0, reverse=True)
@@ -35,7 +34,7 @@ def write_weekly_report(invocation: Invocation, author: Agent, last_briefing: da
         database=author.database,
         title=report_title(sunday),
         cells={},
-        blocks=tuple(_blocks(invocation, reports)),
+        blocks=tuple(_blocks(reports)),
     )
     send(invocation.with_notion_for(_SECONDS), delivery_id_in(monday), page, None)
 
@@ -45,7 +44,7 @@ def delivery_id_in(day: date) -> str:
     return fingerprint("weekly report", day - timedelta(days=day.weekday()))
 
 
-def _blocks(invocation: Invocation, reports: list[AgentReport]) -> Iterator[Block]:
+def _blocks(reports: list[AgentReport]) -> Iterator[Block]:
     spent = sum(each.cost_dollars or 0 for each in reports)
     before = sum(each.previous.cost_dollars or 0 for each in reports)
     runs = counted(sum(each.runs for each in reports), "run")
@@ -55,8 +54,7 @@ def _blocks(invocation: Invocation, reports: list[AgentReport]) -> Iterator[Bloc
         yield heading(report.agent_name + " (retired)" * report.is_retired)
         figures = (_beside(report, label, figure) for label, figure in _FIGURES.items())
         yield bullet(", ".join(filter(None, figures)))
-        agent = invocation.fleet.find(report.agent_name)
-        for name in report.metrics if agent and not agent.is_personal else ():
+        for name in report.metrics:
             if line := _metric(report, name):
                 yield bullet(line)
     if more := len(reports[_AGENTS_LISTED:]):

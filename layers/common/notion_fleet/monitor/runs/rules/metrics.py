@@ -3,6 +3,8 @@
 from notion_fleet.monitor.runs.rules.runs import Run
 
 DURATION, COST, TASKS_CREATED, ROWS_CHANGED = "duration", "cost", "tasks_created", "rows_changed"
+# Any other metric was named by its agent, so a personal agent's is personal text.
+BUILT_IN = (DURATION, COST, TASKS_CREATED, ROWS_CHANGED)
 RUNS_TO_LEARN = 14
 
 

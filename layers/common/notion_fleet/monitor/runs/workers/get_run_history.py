@@ -19,7 +19,7 @@ from notion_fleet.monitor.runs.history import (
 )
 from notion_fleet.monitor.runs.prices import with_prices
 from notion_fleet.monitor.runs.rules.health import assess
-from notion_fleet.monitor.runs.rules.metrics import metrics_of
+from notion_fleet.monitor.runs.rules.metrics import BUILT_IN, metrics_of
 from notion_fleet.monitor.runs.rules.rates import Rates
 from notion_fleet.monitor.runs.rules.reports import Report
 from notion_fleet.monitor.runs.rules.runs import Evidence, Outcome, Run
@@ -124,6 +124,9 @@ def _past(
     exits = [each.exit_status for each in run.reports if each.exit_status is not None]
     by_model = cost_by_model(run)
     evidence = run.evidence or Evidence(unverified_tasks=len(run.task_ids))
+    metrics = metrics_of(run, cost.dollars) if run.has_ended else {}
+    if not invocation.may_read(run.agent_id, run.arrived_at, run.written_in):
+        metrics = {name: number for name, number in metrics.items() if name in BUILT_IN}
     assert run.outcome
     return PastRun(
         id=run.id,
@@ -146,7 +149,7 @@ def _past(
         delivery_id=main.delivery_id if main else None,
         summary=main.summary if main and may_read(invocation, run, main) else None,
         reason=blamed.reason if blamed and may_read(invocation, run, blamed) else None,
-        metrics=metrics_of(run, cost.dollars) if run.has_ended else {},
+        metrics=metrics,
         version=next((each.version for each in run.reports if each.version), run.version),
         missing_tasks=evidence.missing_tasks or 0,
         unverified_tasks=evidence.unverified_tasks,
