@@ -102,12 +102,31 @@ def test_schemas_keep_to_what_notions_agents_take(name):
             assert set(schema.get("required", ())) <= set(schema.get("properties", ()))
 
 
-def test_the_mail_agents_list_is_short_and_has_nothing_that_its_key_settles(box):
+def test_each_default_agents_list_is_short(box):
+    lists = {agent.name: listed(box, box.key_for(agent.name)) for agent in box.fleet.agents}
+    lengths = {name: len(json.dumps(list(tools.values()))) for name, tools in lists.items()}
+
+    assert {name: length for name, length in lengths.items() if length > 6000} == {}
+
+
+def test_a_field_that_is_not_listed_for_an_agent_can_be_sent(box):
+    personal, auditor = (box.key_for(n) for n in ("Personal Ops Manager", "Client Repo Auditor"))
+    closed = {"auto_closed_by_pr": [{"name": "Fix the tap"}]}
+    body = {"status_value": "complete", "actions_taken": closed, "input_versions": "Calendar 3"}
+
+    _, result = call_tool(box, "write-agent-digest", body, personal)
+
+    page = str(box.lines(json.loads(result["content"][0]["text"])["page_id"]))
+    for field, text in (("auto_closed_by_pr", "Fix the tap"), ("input_versions", "Calendar 3")):
+        is_listed = [f'"{field}"' in json.dumps(listed(box, key)) for key in (personal, auditor)]
+        assert (is_listed, text in page) == ([False, True], True)
+
+
+def test_an_agents_list_has_nothing_that_its_key_settles(box):
     tools = listed(box, box.key_for(INBOX))
     digest = tools["write-agent-digest"]["inputSchema"]
     fields = {name for tool in tools.values() for name in tool["inputSchema"]["properties"]}
 
-    assert len(json.dumps(list(tools.values()))) <= 6000
     assert digest["required"] == ["status_value"]
     assert not fields & {"agent_name", "source_agent", "agent_emoji", "target_database", "doc_type"}
 

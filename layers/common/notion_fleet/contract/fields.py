@@ -73,6 +73,9 @@ class Listing(Enum):
     SETTLED_BY_KEY = auto()
     OWN_DIGEST_TYPE = auto()  # It is listed only if the agent has several digest types.
     OLDER_NAME = auto()
+    SELDOM_NEEDED = auto()  # Its default is right for nearly every run.
+    FOR_CLIENT_WORK = auto()  # It is not listed for a personal agent.
+    FOR_UPSTREAM = auto()  # It is listed only if the agent depends on another.
 
 
 NoBlanks = BeforeValidator(_without_blanks)
@@ -87,4 +90,5 @@ OwnName = Annotated[
 ]
 Link = Annotated[str, AfterValidator(_link)]
 PageIds = Annotated[list[str], BeforeValidator(_as_texts), AfterValidator(_page_ids)]
+RelationIds = Annotated[PageIds, Listing.FOR_CLIENT_WORK]
 Hours = Annotated[float, Field(ge=0, le=1_000_000)]

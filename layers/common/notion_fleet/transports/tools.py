@@ -1,6 +1,9 @@
 """Workers as an agent's tools: which ones a key lists, and their schemas."""
 
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, get_args
+
+from pydantic import BaseModel
 
 from notion_fleet.contract.catalog import WORKERS
 from notion_fleet.contract.fields import Listing
@@ -26,14 +29,36 @@ def input_schema(worker: Worker, agent: Agent | None = None) -> Schema:
     What is left out can still be sent, and so can null for what is optional.
     """
     whole = worker.request.model_json_schema()
-    schema = _narrowed(whole, whole.get("$defs", {}))
-    for name, field in worker.request.model_fields.items():
-        marks = [each for each in field.metadata if isinstance(each, Listing)]
-        if agent and Listing.OWN_DIGEST_TYPE in marks and agent.digest_types[1:]:
-            schema["properties"][name] = {"type": "string", "enum": list(agent.digest_types)}
-        elif Listing.OLDER_NAME in marks or (agent and marks):
-            del schema["properties"][name]
-    return schema
+    definitions = whole.get("$defs", {})
+    for model in dict.fromkeys(_models_in(worker.request)):
+        properties = definitions.get(model.__name__, whole)["properties"]
+        for name, field in model.model_fields.items():
+            marks = [each for each in field.metadata if isinstance(each, Listing)]
+            if not all(_is_listed(mark, agent) for mark in marks):
+                del properties[name]
+            elif agent and Listing.OWN_DIGEST_TYPE in marks:
+                properties[name] = {"type": "string", "enum": list(agent.digest_types)}
+    return _narrowed(whole, definitions)
+
+
+def _is_listed(mark: Listing, agent: Agent | None) -> bool:
+    if agent is None:
+        return mark is not Listing.OLDER_NAME
+    listed_if = {
+        Listing.OWN_DIGEST_TYPE: len(agent.digest_types) > 1,
+        Listing.FOR_CLIENT_WORK: not agent.is_personal,
+        Listing.FOR_UPSTREAM: bool(agent.depends_on),
+    }
+    return listed_if.get(mark, False)
+
+
+def _models_in(annotation: object) -> Iterator[type[BaseModel]]:
+    inner = get_args(annotation)
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        yield annotation
+        inner = tuple(field.annotation for field in annotation.model_fields.values())
+    for each in inner:
+        yield from _models_in(each)
 
 
 def _narrowed(schema: Schema, definitions: dict[str, Schema]) -> Schema:

@@ -37,7 +37,7 @@ class Request(Input):
     confirmation: str | None = Field(None, max_length=200)
     message_id: str | None = Field(None, max_length=1000)
     received_at: str | None = Field(
-        None, description="The mail's date and time. Send it: it tells which version is current."
+        None, description="The mail's time. Send it: the newest version counts."
     )
 
 

@@ -23,11 +23,11 @@ class Request(Input):
     agent_name: OwnName = ""
     merchant: Name
     amount: Text = Field(max_length=40, description="As printed. Negative for a refund.")
-    currency: str | None = Field(None, max_length=20, description="Such as USD.")
+    currency: str | None = Field(None, max_length=20)
     date: Name = Field(description="YYYY-MM-DD.")
     message_id: Text = Field(max_length=1000)
     order_number: str | None = Field(
-        None, max_length=200, description="Send it if there is one: it joins an order's mails."
+        None, max_length=200, description="Send it if given: it joins an order's mails."
     )
 
 
@@ -39,7 +39,7 @@ class Reply(Filed):
 
 @worker(instruction="File each receipt, shipping notice or refund with file-receipt.")
 def file_receipt(request: Request, invocation: Invocation) -> Reply:
-    """File a receipt or refund. A purchase gets one page, however many of its mails you send."""
+    """File a receipt or refund. All mails of one purchase share a page."""
     agent = invocation.acting_as(request.agent_name)
     purchase = Purchase(
         database=agent.database,

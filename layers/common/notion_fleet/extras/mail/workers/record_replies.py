@@ -1,10 +1,10 @@
 from datetime import datetime
-from typing import Self
+from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
 from notion_fleet.base.text import quoted
-from notion_fleet.contract.fields import OwnName
+from notion_fleet.contract.fields import Listing, OwnName
 from notion_fleet.contract.request import Input
 from notion_fleet.contract.worker import Answer, worker
 from notion_fleet.extras.mail.records import ClosedDeadline
@@ -18,7 +18,7 @@ class SentReply(Input):
     time_fields = ("replied_at",)
     id: str | None = None
     thread_id: str | None = None
-    replied_at: str | None = None
+    replied_at: Annotated[str | None, Listing.SELDOM_NEEDED] = None
     no_reply_needed: bool = False
 
     @model_validator(mode="after")

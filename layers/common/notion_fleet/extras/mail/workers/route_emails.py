@@ -61,7 +61,7 @@ class Email(Input):
     sender: Annotated[str | None, BeforeValidator(from_header)] = Field(None, alias="from")
     subject: str | None = None
     thread_id: str | None = None
-    received_at: str | None = Field(None, description="Default: now.")
+    received_at: str | None = None
     client: str | None = Field(None, description="Name or page. Sets a deadline.")
     score: float | None = Field(None, description="Importance, 0 to 100.")
     attachments: list[Annotated[str, BeforeValidator(_file_name)]] = Field(

@@ -16,8 +16,8 @@ from notion_fleet.contract.fields import (
     Masked,
     NoBlanks,
     OwnName,
-    PageIds,
     Prose,
+    RelationIds,
     loosely,
 )
 from notion_fleet.contract.request import Input
@@ -42,9 +42,7 @@ _CLOCK_SLACK = timedelta(minutes=5)
 
 class FlaggedItem(Input):
     description: Prose
-    task_link: Annotated[Link, Masked] | None = Field(
-        None, description="URL of the task made for it."
-    )
+    task_link: Annotated[Link, Masked] | None = None
     no_task_reason: Prose | None = Field(None, description="Required if there is no task_link.")
     urgent: bool = Field(False, description="Alerts the operator at once.")
 
@@ -63,7 +61,9 @@ class TaskRef(Input):
 class Actions(Input):
     created_tasks: Annotated[list[TaskRef], NoBlanks] = Field(default_factory=list)
     updated_tasks: Annotated[list[TaskRef], NoBlanks] = Field(default_factory=list)
-    auto_closed_by_pr: Annotated[list[TaskRef], NoBlanks] = Field(default_factory=list)
+    auto_closed_by_pr: Annotated[list[TaskRef], NoBlanks, Listing.FOR_CLIENT_WORK] = Field(
+        default_factory=list
+    )
 
 
 class ReviewNote(Input):
@@ -84,15 +84,15 @@ def _is_plain_text(sent: object) -> bool:
 class Escalated(Input):
     escalated_to: str
     escalation_reason: Prose
-    escalation_owner: str | None = None
-    handoff_complete: bool = False
+    escalation_owner: Annotated[str | None, Listing.SELDOM_NEEDED] = None
+    handoff_complete: Annotated[bool, Listing.SELDOM_NEEDED] = False
 
 
 class Request(Input):
     time_fields = ("run_time", "run_time_chicago")
 
-    status_value: Status = Field(description="partial or failed if any of the work was not done.")
-    summary: Prose = Field("", description="What you did, in a line or two. If it failed, why.")
+    status_value: Status = Field(description="partial or failed if any work was not done.")
+    summary: Prose = Field("", description="What you did, in brief. If it failed, why.")
     metrics: Metrics = Field(default_factory=dict, description='Counts, such as {"emails": 12}.')
     flagged_items: Annotated[list[FlaggedItem], NoBlanks] = Field(default_factory=list)
     actions_taken: Actions = Field(default_factory=Actions)
@@ -100,14 +100,20 @@ class Request(Input):
         default_factory=list, description="What a person has to decide."
     )
     escalations: Annotated[list[Escalated], NoBlanks] = Field(default_factory=list)
-    scope: Prose = Field(_NOT_STATED, description="What this run covered.")
-    input_versions: Prose = Field(_NOT_STATED, description="The upstream data used, and its state.")
-    run_time: str | None = Field(None, description="ISO 8601, local if no offset. Default: now.")
+    scope: Annotated[Prose, Listing.SELDOM_NEEDED] = Field(
+        _NOT_STATED, description="What this run covered."
+    )
+    input_versions: Annotated[Prose, Listing.FOR_UPSTREAM] = Field(
+        _NOT_STATED, description="The upstream data used, and its state."
+    )
+    run_time: Annotated[str | None, Listing.SELDOM_NEEDED] = Field(
+        None, description="ISO 8601, local if no offset. Default: now."
+    )
     usage: UsageInput | None = Field(None, description="Only if known.")
     version: Version | None = Field(None, description="Of your instructions.")
-    status_type: Annotated[StatusType, loosely(StatusType)] = "sync"
-    client_relation_ids: PageIds = Field(default_factory=list)
-    project_relation_ids: PageIds = Field(default_factory=list)
+    status_type: Annotated[StatusType, loosely(StatusType), Listing.SELDOM_NEEDED] = "sync"
+    client_relation_ids: RelationIds = Field(default_factory=list)
+    project_relation_ids: RelationIds = Field(default_factory=list)
     doc_type: Annotated[str | None, Listing.OWN_DIGEST_TYPE] = Field(
         None, description="For the doc type column. Default: your first digest type."
     )
@@ -135,9 +141,7 @@ class Reply(Queueable):
 
 @worker()
 def write_agent_digest(request: Request, invocation: Invocation) -> Reply:
-    """Write your run's digest. Call it once at the end of every run, also when the run
-    failed or found nothing.
-    """
+    """Write your digest, once at the end of every run, also if it failed or found nothing."""
     agent = invocation.acting_as(request.agent_name)
     if request.target_database not in (None, agent.database):
         raise InvalidRequest(

@@ -1,13 +1,13 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import islice
-from typing import Self
+from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
 from notion_fleet.base.text import fingerprint, fold
 from notion_fleet.base.times import minute_of, show_time
-from notion_fleet.contract.fields import OwnName, Text
+from notion_fleet.contract.fields import Listing, OwnName, Text
 from notion_fleet.contract.request import Input
 from notion_fleet.contract.time_input import required_time
 from notion_fleet.contract.trail import Item, Step, StepKind
@@ -33,7 +33,9 @@ class Request(Input):
     key: Text | None = Field(None, description="Such as a message id. Or send event.")
     event: Event | None = None
     release: bool = Field(False, description="Give up your claim.")
-    hours: float | None = Field(None, gt=0, le=24 * 400, description="Default: a week.")
+    hours: Annotated[float | None, Listing.SELDOM_NEEDED] = Field(
+        None, gt=0, le=24 * 400, description="Default: a week."
+    )
 
     @model_validator(mode="after")
     def _names_one_item(self) -> Self:

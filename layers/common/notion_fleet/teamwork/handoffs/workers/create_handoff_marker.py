@@ -3,7 +3,16 @@ from typing import Annotated
 from pydantic import Field
 
 from notion_fleet.base.errors import InvalidRequest
-from notion_fleet.contract.fields import AgentName, Link, Masked, OwnName, PageIds, Text, loosely
+from notion_fleet.contract.fields import (
+    AgentName,
+    Link,
+    Listing,
+    Masked,
+    OwnName,
+    RelationIds,
+    Text,
+    loosely,
+)
 from notion_fleet.contract.request import Input
 from notion_fleet.contract.worker import Queueable, worker
 from notion_fleet.runtime import Invocation
@@ -19,13 +28,13 @@ from notion_fleet.teamwork.handoffs.rules.wording import (
 
 class Request(Input):
     source_agent: OwnName = ""
-    target_agent: AgentName = Field(description="An agent or a person.")
+    target_agent: AgentName
     escalation_reason: Annotated[Text, Masked]
-    source_digest_url: Annotated[Link, Masked] = ""
+    source_digest_url: Annotated[Link, Masked, Listing.SELDOM_NEEDED] = ""
     create_task: bool
     task_priority: Annotated[Priority, loosely(Priority)] = "🟡 Medium"
-    client_relation_ids: PageIds = Field(default_factory=list)
-    project_relation_ids: PageIds = Field(default_factory=list)
+    client_relation_ids: RelationIds = Field(default_factory=list)
+    project_relation_ids: RelationIds = Field(default_factory=list)
     item_key: Annotated[Text, Field(max_length=2000)] | None = Field(
         None, description="Such as a message id. It stops loops."
     )

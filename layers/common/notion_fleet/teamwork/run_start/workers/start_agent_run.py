@@ -50,7 +50,7 @@ class Reply(*(part.Fields for part in _PARTS), Answer):  # type: ignore[misc]
 @worker()
 def start_agent_run(request: Request, invocation: Invocation) -> Reply:
     """Call this first in every run. If proceed is false, stop. It says whether your upstream data
-    can be trusted, and lists handoffs, answers and replies due. End with write-agent-digest.
+    can be trusted, and lists handoffs, answers and replies due.
     """
     agent = invocation.acting_as(request.agent_name)
     summary, run = invocation.store.until_committed(
