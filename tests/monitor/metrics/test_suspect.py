@@ -281,6 +281,26 @@ def test_a_personal_agents_note_stays_out_of_alerts(box, job):
     assert "biopsy" not in str(box.alerts)
 
 
+def test_a_personal_agents_metrics_are_named_only_to_the_operator(box, job):
+    others = '[[agents]]\nname = "Brief"\nworker = "compose-morning-briefing"'
+    job.apply('database = "home_docs"', more=others)
+    for count in [*[9, 12, 15, 12] * 4, 0, 0, 0]:
+        job.digest(minutes=DAY / 2, metrics={"biopsies": count})
+    box.tick()
+
+    asked = [("get-run-history", {"agent_name": NAME}), ("get-fleet-report", {})]
+    key = box.key_for("Brief")
+    seen = [box.ok(name, key, **body) for name, body in [*asked, ("get-fleet-status", {})]]
+    seen += [box.alerts, box.rows("agent_registry")]
+    for days in (0, 7):  # The second briefing writes the weekly report.
+        box.clock.advance(days=days)
+        box.ok("compose-morning-briefing")
+    pages = [box.lines(row["id"]) for row in box.rows("docs")]
+    assert ("a metric was 0" in job.told[0], "The dearest agent" in str(pages)) == (True, True)
+    assert "biopsies" not in str([seen, pages]).lower()
+    assert all("biopsies" in str(box.ok(name, days=30, **body)) for name, body in asked)
+
+
 def test_the_report_compares_two_periods_and_is_written_weekly(box, job):
     brief = '[[agents]]\nname = "Brief"\nworker = "compose-morning-briefing"'
     box.at("2027-01-04 08:00")

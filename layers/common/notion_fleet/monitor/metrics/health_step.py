@@ -115,7 +115,9 @@ def _learn(log: RunLog, stored: StoredBaselines, run: Run) -> None:
     stored.by_digest_type = kept | {kind: after}
     stored.last_run, stored.before_last_run = run.key, before
     doubts: dict[str, Doubt | None] = dict.fromkeys(current.suspect - after.suspect)
-    log.summary = with_doubts(agent, log.summary, run, doubts | after.doubts(at), is_learned=True)
+    is_personal = fleet.is_personal_text(agent.id, run.arrived_at, run.written_in)
+    doubts |= after.doubts(at, is_personal=is_personal)
+    log.summary = with_doubts(agent, log.summary, run, doubts, is_learned=True)
 
 
 STEPS = [Step(Phase.JUDGE, "metrics", run)]

@@ -8,7 +8,13 @@ from pydantic import Field
 from notion_fleet.base.value import Value
 from notion_fleet.fleet.metrics import shown
 from notion_fleet.monitor.metrics.rules.usual import Sample, Series, is_work_done
-from notion_fleet.monitor.runs.rules.metrics import COST, DURATION, ROWS_CHANGED, RUNS_TO_LEARN
+from notion_fleet.monitor.runs.rules.metrics import (
+    BUILT_IN,
+    COST,
+    DURATION,
+    ROWS_CHANGED,
+    RUNS_TO_LEARN,
+)
 from notion_fleet.monitor.runs.rules.suspicion import Doubt
 
 _METRICS_KEPT = 20
@@ -58,10 +64,10 @@ class Baseline(Value):
             }
         )
 
-    def doubts(self, at: datetime) -> dict[str, Doubt]:
-        """Those that the run at that time opened or prolonged."""
+    def doubts(self, at: datetime, *, is_personal: bool) -> dict[str, Doubt]:
+        """Gives those that the run at that time opened or prolonged. Alerts will quote them."""
         return {
-            name: _doubt(name, each)
+            name: _doubt(name, each, is_named=name in BUILT_IN or not is_personal)
             for name, each in self.series.items()
             if each.is_suspect and each.recent[-1].at == at
         }
@@ -79,11 +85,11 @@ def amount(name: str, low: float, high: float) -> str:
     return " to ".join(sign + each for each in dict.fromkeys(texts)) + unit
 
 
-def _doubt(name: str, series: Series) -> Doubt:
+def _doubt(name: str, series: Series, *, is_named: bool) -> Doubt:
     points = series.recent
     values = [each.sample.value for each in points]
     seen = amount(name, min(values), max(values))
-    verb = {DURATION: "it took", COST: "it cost"}.get(name)
+    verb = {DURATION: "it took", COST: "it cost"}.get(name) if is_named else "a metric was"
     seen = f"{verb} {seen}" if verb else f"{seen} {name.replace('_', ' ')}"
     usual = amount(name, min(each.low for each in points), max(each.high for each in points))
     return Doubt(seen, f"usually {usual}", points[0].at, len(points))
