@@ -41,7 +41,7 @@ NOTION_URL = "https://api.notion.com"
 SEND_ALERTS = "send-alerts"
 OPERATOR = "#operator"  # No agent can have this id.
 
-_SECRET_CACHE = timedelta(minutes=4)  # shorter than the time between two delivery runs
+_SECRET_CACHE = timedelta(minutes=4)  # This is shorter than the time between two delivery runs.
 _SECONDS_KEPT_FOR_THE_TABLE = 2
 
 
@@ -67,7 +67,7 @@ class Runtime:
         self._secrets: dict[str, tuple[datetime, str]] = {}
 
     def expire_fleet(self) -> None:
-        """The next invocation asks the table whether the fleet has changed."""
+        """Makes the next invocation ask the table whether the fleet has changed."""
         if cached := self._fleet:
             self._fleet = (datetime.min.replace(tzinfo=UTC), *cached[1:])
 
@@ -80,10 +80,10 @@ class Runtime:
         return Store(self.platform.table(deadline), deadline)
 
     def begin(self, seconds: float, agent_id: str | None = None) -> "Invocation":
-        """`agent_id` is the agent whose key was shown; none for the operator or a schedule."""
+        """`agent_id` is the agent whose key was shown. The operator and schedules have none."""
         store, now = self.store(seconds), self.clock.now()
         fleet = self._fleet_in_force(store, now)
-        if agent_id and not fleet.by_id(agent_id):  # it may have been added a moment ago
+        if agent_id and not fleet.by_id(agent_id):  # The agent may have been added a moment ago.
             self.expire_fleet()
             fleet = self._fleet_in_force(store, now)
         caller = fleet.by_id(agent_id)
@@ -166,16 +166,16 @@ def _default_fleet() -> Fleet:
 
 @dataclass
 class Invocation:
-    """What one request or job works with."""
+    """Everything that one request or job works with."""
 
     runtime: Runtime
     deadline: Deadline
     now: datetime
     fleet: Fleet
-    caller: Agent | None  # none for the operator
+    caller: Agent | None  # This is None for the operator.
     store: Store
     notion: Workspace
-    is_scheduled: bool = False  # started by the job dispatcher
+    is_scheduled: bool = False  # The job dispatcher started it.
     # Starts this request anew as a job, and says whether it could. None in a job.
     go_on_as_job: Callable[[], bool] | None = None
     starts_alerts: bool = True  # False in the functions that raise the alerts themselves.
@@ -192,7 +192,7 @@ class Invocation:
 
     @property
     def databases_in_use(self) -> list[DigestDatabase]:
-        """The digest databases that are set. A fleet without Notion has none."""
+        """Gives the digest databases that are set. A fleet without Notion has none."""
         return [name for name in self.fleet.digest_databases if self.notion.has(name)]
 
     @property
@@ -200,11 +200,11 @@ class Invocation:
         return self.fleet.uses_notion(self.runtime.variables)
 
     def with_notion_for(self, seconds: float) -> "Invocation":
-        """The same invocation, with a deadline of its own for Notion."""
+        """Gives the same invocation, with a deadline of its own for Notion."""
         return replace(self, notion=self.notion.within(seconds))
 
     def in_background(self) -> "Invocation":
-        """The same invocation, with its Notion calls slowed to leave room for requests."""
+        """Gives the same invocation, with its Notion calls slowed to leave room for requests."""
         api = replace(self.notion.api, pace=Pace(self.store))
         return replace(self, notion=replace(self.notion, api=api))
 
@@ -231,7 +231,7 @@ class Invocation:
         )
 
     def acting_as(self, name: str, field: str = "agent_name") -> Agent:
-        """The agent that the caller may act as. An empty name means the key's own agent."""
+        """Gives the agent that the caller may act as. An empty name means the key's own agent."""
         agent = self.agent(name, field) if name else self.caller
         if agent is None:
             raise InvalidRequest(f"{field}: is required; add it.")

@@ -12,7 +12,7 @@ OPERATOR = {"role": "operator", "agent_id": "", "key_id": "direct"}
 
 
 def http_event(path: str, body: bytes, key: Mapping[str, str] | None) -> dict[str, Any]:
-    """A POST of JSON to a worker."""
+    """Builds the event for a POST of JSON to a worker."""
     headers = {"content-type": "application/json", "host": "localhost"}
     return request_event(HttpRequest("POST", path, {}, headers, body), key)
 

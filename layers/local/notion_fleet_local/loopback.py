@@ -16,7 +16,7 @@ class HttpRequest:
     method: str
     path: str
     query: Mapping[str, list[str]]
-    headers: Mapping[str, str]  # names in lower case
+    headers: Mapping[str, str]  # The names are in lower case.
     body: bytes
     raw_query: str = ""
     source_ip: str = "127.0.0.1"
@@ -27,7 +27,7 @@ class HttpResponse:
     status: int
     body: bytes = b""
     headers: Mapping[str, str] = field(default_factory=dict)
-    cookies: Sequence[str] = ()  # a Set-Cookie header each
+    cookies: Sequence[str] = ()  # Each becomes a Set-Cookie header.
 
     @classmethod
     def json(cls, status: int, value: object, headers: Mapping[str, str] | None = None) -> Self:
@@ -41,7 +41,7 @@ class HttpResponse:
 
 
 class DropConnection(Exception):
-    """Raised by an application to hang up without an answer."""
+    """An application raises this to hang up without an answer."""
 
 
 Application = Callable[[HttpRequest], HttpResponse]
@@ -72,7 +72,7 @@ class _Connection(BaseHTTPRequestHandler):
     server: LoopbackServer
 
     def handle(self) -> None:
-        with suppress(ConnectionError):  # the caller gave up first
+        with suppress(ConnectionError):  # The caller gave up first.
             super().handle()
 
     def answer(self) -> None:

@@ -30,7 +30,7 @@ class Failure(Output):
 
 
 class GatewayFailure(Output):
-    """From API Gateway, before a worker is reached."""
+    """An error that API Gateway sends before a worker is reached."""
 
     message: str
 

@@ -19,7 +19,7 @@ def default_region(stack_name: str) -> str | None:
 
 
 def _deployed_to(stack_name: str) -> str | None:
-    """What `sam deploy --guided` saved, in whichever of its environments is about this stack."""
+    """Gives the region that `sam deploy --guided` saved in the environment for this stack."""
     if not _SAM_CONFIG.exists():
         return None
     try:

@@ -33,7 +33,7 @@ _FROM_AFAR = (10, _SECONDS)
 
 @dataclass(frozen=True)
 class Stack:
-    """Reached with the operator's AWS credentials, so it takes no key."""
+    """A stack on AWS. It is reached with the operator's AWS credentials, so it takes no key."""
 
     name: str
     aws: AwsClients
@@ -60,7 +60,7 @@ class Stack:
 
     @cached_property
     def runtime(self) -> Runtime:
-        """Here, with the very settings that the deployed functions have."""
+        """Opens the fleet in this process, with the settings that the deployed functions have."""
         function = self.aws("lambda").get_function_configuration(
             FunctionName=self._function("check-health")
         )
@@ -104,7 +104,7 @@ class Target:
         return self.stack.post(worker, body)
 
     def ask(self, worker: str, **body: object) -> Json:
-        """The worker's reply. A refusal is raised."""
+        """Gives the worker's reply. A refusal is raised."""
         status, reply = self.post(worker, json.dumps(body).encode())
         if status >= 400:
             raise FleetError(reply.get("error") or f"{worker} answered {status}: {reply}")
@@ -114,7 +114,7 @@ class Target:
     def stack(self) -> Stack | Embedded:
         if self.data:
             return Embedded(DataFolder(self.data))
-        import boto3  # `serve` is a command too, and has no use for its memory
+        import boto3  # This is imported here, so that `serve` does not pay for its memory.
 
         if self.url is None:
             name = self.stack_name or DEFAULT_STACK

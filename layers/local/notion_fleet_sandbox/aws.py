@@ -26,10 +26,10 @@ REGION = "us-east-1"
 
 _SIGNATURE = re.compile(r"Credential=(?P<caller>[^/]+)/\d+/[^/]+/(?P<service>[^/]+)/")
 
-_moto_app = cache(create_backend_app)  # moto's own dispatcher lists its folders for each call
+_moto_app = cache(create_backend_app)  # moto's own dispatcher lists its folders for each call.
 # moto's state belongs to the process, and its conditional writes are not atomic across threads.
 _ONE_AT_A_TIME = threading.Lock()
-_ONE_CLIENT_AT_A_TIME = threading.Lock()  # a boto3 session is not thread-safe
+_ONE_CLIENT_AT_A_TIME = threading.Lock()  # A boto3 session is not thread-safe.
 
 
 def _copy_sharing_items(table: Table, _memo: object) -> Table:
@@ -47,7 +47,7 @@ vars(responses)["method_names_from_class"] = cache(method_names_from_class)
 
 @dataclass(frozen=True)
 class AwsCall:
-    caller: str  # the function's name, which the sandbox gives it as its access key
+    caller: str  # This is the function's name, which the sandbox gives it as its access key.
     service: str
     operation: str
     parameters: dict[str, Any]

@@ -6,11 +6,12 @@ from notion_fleet.base.clock import Clock
 
 
 class SandboxClock(Clock):
-    """Can be set, and runs on from there."""
+    """A clock that can be set, and runs on from there."""
 
     def __init__(self) -> None:
         self._offset = timedelta()
-        self._skipped = ContextVar("skipped", default=0.0)  # by this thread, and those above it
+        # This is the time skipped by this thread and by those that started it.
+        self._skipped = ContextVar("skipped", default=0.0)
         # Below 1, pauses are that much shorter, while deadlines still count them in full.
         self.pace = 1.0
 

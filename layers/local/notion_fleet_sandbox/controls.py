@@ -10,7 +10,7 @@ from notion_fleet_local.loopback import HttpRequest, HttpResponse
 @dataclass(frozen=True)
 class WithControls:
     gateway: Gateway
-    controls: Mapping[str, Callable[[bytes], HttpResponse]]  # by path
+    controls: Mapping[str, Callable[[bytes], HttpResponse]]  # These are by path.
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
         if request.method != "POST" or request.path not in self.controls:
@@ -22,5 +22,5 @@ class WithControls:
             if key["role"] != "operator":
                 return gateway_says(403, "Forbidden")
             return self.controls[request.path](request.body)
-        except Exception:  # the function has logged it
+        except Exception:  # The function has logged it.
             return gateway_says(500, "Internal Server Error")

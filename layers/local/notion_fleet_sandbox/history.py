@@ -19,16 +19,16 @@ _LABEL_RULES = (
     ("Receipts", "File", "Finance / Receipts"),
     ("Contracts", "Flag", ""),
 )
-_REVIEWS = {  # by days ago and hour
+_REVIEWS = {  # These are by days ago and hour.
     (8, 7): "Is the Larkspur invoice a duplicate of October's?",
     (2, 12): "Mail from an unknown sender mentions the Harbor contract",
 }
-_CREDITS = {"docs": 40, "home_docs": 15}  # of a run, by its agent's database
+_CREDITS = {"docs": 40, "home_docs": 15}  # This is what a run costs, by its agent's database.
 _CHORES = ("Reply about the renewal", "Confirm Thursday's workshop", "Send the revised estimate")
 
 
 def digest_body(agent: Agent, now: datetime, **changes: object) -> Body:
-    """A run with nothing to report, unless `changes` say otherwise."""
+    """Gives a run with nothing to report, unless `changes` say otherwise."""
     return {
         "agent_name": agent.name,
         "agent_emoji": agent.emoji,
@@ -89,7 +89,7 @@ def play(
 
 
 def seed_month(sandbox: Sandbox) -> None:
-    """Thirty days up to now, with a little of everything that can go wrong."""
+    """Makes thirty days up to now, with a little of everything that can go wrong."""
     fleet, now, chance = fleet_of(None), sandbox.clock.now(), random.Random(11)
     today = day_of(now, fleet.tz)
     sandbox.clock.set(start_of(today - timedelta(days=30), fleet.tz))

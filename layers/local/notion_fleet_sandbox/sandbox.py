@@ -71,7 +71,8 @@ class Sandbox:
         forget_real_aws()
         self.key, self.other_notion, self.empty = key, other_notion, empty
         self.database = database
-        self.stack_name = f"sandbox-{uuid.uuid4().hex[:8]}"  # moto's state is the process's
+        # The name is unique, since the whole process shares moto's state.
+        self.stack_name = f"sandbox-{uuid.uuid4().hex[:8]}"
         self.template = load_template()
         self.clock = SandboxClock()
         self.notion = StandIn(now=self.clock.now, token=_STAND_IN_TOKEN)
@@ -90,7 +91,8 @@ class Sandbox:
         self.aws_url = self._aws_server.url
         self.notion_url = other_notion.url if other_notion else self._notion_server.url
         self._clients = local_clients(self.aws_url, caller="operator")
-        self.operator = self._runtime("operator")  # direct access, as the CLI has to a stack
+        # This has direct access, as the command line has to a stack.
+        self.operator = self._runtime("operator")
         self.functions = Functions(self.stack_name, self.template.functions, self._runtime)
         # Alerts wait for `tick`, so that what is sent does not depend on the race of two threads.
         self.functions.held[SEND_ALERTS] = self.started_alerts = list[object]()
@@ -118,7 +120,7 @@ class Sandbox:
         self._servers.close()
 
     def call(self, worker: str, body: object) -> dict[str, Any]:
-        """A worker's reply to the operator, without the way through HTTP."""
+        """Gives a worker's reply to the operator, without going through HTTP."""
         event = http_event(f"/{worker}", json.dumps(body).encode(), OPERATOR)
         reply: dict[str, Any] = json.loads(self.functions.invoke(worker, event)["body"])
         return reply
@@ -151,7 +153,7 @@ class Sandbox:
         self._log.setLevel(level)
 
     def forget_caches(self) -> None:
-        """As if every function's next invocation were a cold start."""
+        """Makes every function's next invocation like a cold start."""
         for runtime in (self.operator, *self.functions.runtimes.values()):
             runtime.forget()
 
@@ -165,7 +167,7 @@ class Sandbox:
         return Runtime(platform, self._transport, self.clock, self._log, self._flush)
 
     def _flush(self, metrics: EphemeralMetrics) -> None:
-        """To the log, since standard output is the command's."""
+        """Writes metrics to the log, since standard output belongs to the command."""
         self._log.info("Metrics", extra=metrics.serialize_metric_set())
 
     def _create_stack(self) -> None:
@@ -189,7 +191,8 @@ class Sandbox:
         }
         self.variables.update(self.template.variables(references), NOTION_BASE_URL=self.notion_url)
         self.variables["API_URL"] = self.url
-        self.variables["GITHUB_BASE_URL"] = self.github_in_use.url  # whatever fleet.toml says
+        # This overrides whatever fleet.toml says.
+        self.variables["GITHUB_BASE_URL"] = self.github_in_use.url
 
     def _fill(self) -> None:
         if not self.database:

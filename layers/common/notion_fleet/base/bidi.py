@@ -11,14 +11,14 @@ _CONTROL = re.compile("[\u202a-\u202e\u2066-\u2069]")
 
 
 def directions_closed(text: str) -> str:
-    """Each line ends the overrides, embeddings and isolates that it opens. Nothing is removed."""
+    """Makes each line end the overrides, embeddings and isolates that it opens."""
     if not _CONTROL.search(text):
         return text
     return re.sub("[^\n\r\x1c-\x1e\x85\u2029]+", lambda line: line[0] + _closers(line[0]), text)
 
 
 def _closers(line: str) -> str:
-    """The controls that the line lacks, by rules X6a and X7 of Unicode's bidi algorithm."""
+    """Gives the controls that the line lacks, by rules X6a and X7 of Unicode's bidi algorithm."""
     owed: list[str] = []
     isolates = 0
     for control in _CONTROL.findall(line):

@@ -46,7 +46,7 @@ class Deadline:
         return Deadline(self.clock, self.ends - seconds)
 
     def wait(self, seconds: float) -> bool:
-        """Sleep, unless that would use up the time left. Says whether it slept."""
+        """Sleeps, unless that would use up the time left. Says whether it slept."""
         if seconds >= self.remaining:
             return False
         self.clock.sleep(seconds)

@@ -18,7 +18,7 @@ def is_url(text: str) -> bool:
 
 
 def notion_id(text: str) -> str | None:
-    """The 32 hex digits of an id, with or without dashes, or of the page that a URL shows."""
+    """Gives the 32 hex digits of an id, with or without dashes, or of a URL's page."""
     text = text.strip()
     if "/" in text:
         try:
@@ -32,7 +32,7 @@ def notion_id(text: str) -> str | None:
 
 
 def untitled(url: str) -> str | None:
-    """A Notion page's link without the title that Notion spells out in it. None for any other."""
+    """Gives a Notion page's link without the title in it, and None for any other link."""
     page_id = notion_id(url) if is_url(url) else None
     if page_id is None:
         return None
@@ -42,6 +42,6 @@ def untitled(url: str) -> str | None:
 
 
 def run_link(api_url: str, agent_name: str, run_id: str | None = None) -> str:
-    """The address of an agent's page on the dashboard, at that run if one is named."""
+    """Gives the address of an agent's page on the dashboard, at that run if one is named."""
     page = f"{api_url.rstrip('/')}/dashboard/agent?{urlencode({'name': agent_name})}"
     return f"{page}#run-{quote(run_id, safe='')}" if run_id else page

@@ -10,7 +10,7 @@ _SECRET_NAME = (
 )
 _VALUE = r"""(?:"[^"\n]{1,500}"|'[^'\n]{1,500}'|[^\s=]\S*)"""
 _TOKEN_PREFIX = (
-    r"(?:nfk_|whsec_"  # our own API keys and signing secrets
+    r"(?:nfk_|whsec_"  # These begin our own API keys and signing secrets.
     r"|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|xapp-|sk-|[sr]k_(?:live|test)_|AIza|ya29\."
     r"|ntn_|secret_|hf_|npm_|pypi-|tk_|gsk_|xai-|SG\.|hvs\.|dop_v1_|tskey-|AGE-SECRET-KEY-)"
 )

@@ -9,7 +9,7 @@ from botocore.exceptions import ClientError
 
 
 def failure_details(error: BaseException) -> dict[str, Any]:
-    """Where it went wrong, without the message, which may quote a digest."""
+    """Says where it went wrong. The message is left out, since it may quote a digest."""
     cause = error.__cause__
     aws = next((each for each in (error, cause) if isinstance(each, ClientError)), None)
     return {

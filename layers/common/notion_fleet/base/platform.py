@@ -27,7 +27,7 @@ class AlertTopic:
         self.aws("sns").publish(TopicArn=self.arn, Subject=subject, Message=message)
 
     def subscribers(self) -> dict[str, bool]:
-        """Whether each address has confirmed."""
+        """Says for each address whether it has confirmed its subscription."""
         listed = self.aws("sns").list_subscriptions_by_topic(TopicArn=self.arn)["Subscriptions"]
         return {each["Endpoint"]: each["SubscriptionArn"].startswith("arn:") for each in listed}
 
@@ -43,12 +43,12 @@ class Platform(Protocol):
 
     @property
     def write_fault(self) -> str | None:
-        """Why the table takes no writes, if that is known and lasting."""
+        """Says why the table takes no writes, if the cause is known and lasting."""
 
     def table(self, deadline: Deadline) -> Table: ...
 
     def secret(self, name: str) -> str:
-        """Empty if the fleet has none of that name. Raises AwsRefused or Unavailable."""
+        """Gives "" if the fleet has no such secret. Raises AwsRefused or Unavailable."""
 
     def how_to_set(self, secret_name: str) -> str:
         """Tells the operator how to set that secret."""

@@ -5,7 +5,7 @@ import unicodedata
 
 
 def common_cause(text: str, position: int) -> str | None:
-    """What copying from a chat or a word processor leaves behind, and its fix."""
+    """Names what copying from a chat or a word processor leaves behind, and its fix."""
     character = text[position : position + 1]
     # Prose before a fence stops the parser first. A fence after a brace or a key is in a string.
     if text.startswith("```", position) or re.match(r"[^{\[=`]*```", text):

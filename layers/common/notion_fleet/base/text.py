@@ -21,7 +21,7 @@ def one_line(text: str) -> str:
 
 
 def fold(text: str) -> str:
-    """The form in which texts are compared when case and spacing do not matter."""
+    """Gives the form in which texts are compared when case and spacing do not matter."""
     return one_line(unicodedata.normalize("NFC", text)).casefold()
 
 
@@ -40,7 +40,7 @@ def is_blank(text: str) -> bool:
 
 
 def quoted(text: str) -> str:
-    """A caller's text, made fit to stand inside a message."""
+    """Makes a caller's text fit to stand inside a message."""
     return f'"{clip(one_line(text), 80)}"'
 
 

@@ -84,7 +84,7 @@ def read_time(text: str, zone: tzinfo) -> TimeReading:
 
 
 def is_date_alone(text: str, zone: tzinfo) -> bool:
-    """A date with no time of day, which is read as its midnight."""
+    """Says whether it is a date with no time of day, which is read as its midnight."""
     instant = read_time(text, zone).instant
     is_midnight = instant is not None and instant.astimezone(zone).time() == time()
     return is_midnight and not re.search(r"\d:\d|\dT\d|\d ?[ap]\.?m|midnight|\d{9}", text, re.I)

@@ -43,5 +43,5 @@ def next_weekday(day: date) -> date:
 
 
 def is_pending(until: datetime | None, now: datetime, longest: timedelta) -> bool:
-    """Whether a wait is still on. One that ends far later than any can was set by a wrong clock."""
+    """Says whether a wait is still on. One that ends impossibly late came from a wrong clock."""
     return until is not None and now < until <= now + 2 * longest

@@ -22,7 +22,7 @@ _ABBREVIATIONS = {
 
 
 def find_zone(name: str, home: tzinfo) -> tzinfo | None:
-    """An IANA name, a Windows name or an abbreviation, of which the `home` zone's come first."""
+    """Reads an IANA name, a Windows name or an abbreviation, preferring those of `home`."""
     name = name.strip()
     upper = name.upper()
     if upper in _UTC:
@@ -30,14 +30,14 @@ def find_zone(name: str, home: tzinfo) -> tzinfo | None:
     if upper in abbreviations_of(home):
         return home
     if upper.removesuffix(" TIME") == str(home).rpartition("/")[2].replace("_", " ").upper():
-        return home  # "Chicago time"
+        return home  # An example is "Chicago time".
     key = next((key for key, names in _ABBREVIATIONS.items() if upper in names), None)
     key = key or _from_windows(upper)
     return _iana(key) if key else _iana(name) or _iana(name.title())
 
 
 def abbreviations_of(zone: tzinfo) -> set[str | None]:
-    """The zone's names in winter and in summer, such as CST and CDT. Any recent year would do."""
+    """Gives the zone's names in winter and in summer, such as CST and CDT."""
     return {zone.tzname(datetime(2026, month, 1, tzinfo=zone)) for month in (1, 7)}
 
 

@@ -11,16 +11,16 @@ from notion_fleet.base.errors import InvalidRequest
 from notion_fleet.contract.worker import ReplyT, RequestT, Worker
 from notion_fleet.runtime import Invocation
 
-Values = Mapping[str, object]  # for a template
+Values = Mapping[str, object]  # A template is filled with these.
 
 
 class Ask(Protocol):
     def __call__(self, worker: Worker[RequestT, ReplyT], request: RequestT, /) -> ReplyT:
-        """The worker's reply to the operator. A refusal is raised as a FleetError."""
+        """Gives the worker's reply to the operator. A refusal is raised as a FleetError."""
 
 
 class Form(dict[str, str]):
-    """What a form sent. A field that is missing reads as empty."""
+    """The fields that a form sent. A missing field reads as empty."""
 
     def __missing__(self, name: str) -> str:
         return ""
@@ -50,9 +50,11 @@ class Press:
 @dataclass(frozen=True)
 class Done:
     notice: str
-    undo: Mapping[str, str] | None = None  # the form that takes it back; `do` names its action
-    secret: tuple[str, Values] | None = None  # a template and its values, to be shown once
-    next_page: str | None = None  # its path and query below /dashboard, if it is another
+    # This form takes the change back. Its `do` names the action.
+    undo: Mapping[str, str] | None = None
+    secret: tuple[str, Values] | None = None  # This template and its values are shown only once.
+    # It is set to show another page, by its path and query below /dashboard.
+    next_page: str | None = None
 
 
 Action = Callable[[Press], Done]
@@ -62,16 +64,17 @@ Action = Callable[[Press], Done]
 class PanelRequest:
     ask: Ask
     invocation: Invocation
-    agent_name: str | None  # set on an agent's page
-    limit: int  # the most entries to list
+    agent_name: str | None  # It is set on an agent's page.
+    limit: int  # A panel lists at most this many entries.
 
 
 @dataclass(frozen=True)
 class PanelContent:
     values: Values
-    total: int | None = None  # the length of its list, so that the page can offer the rest
-    needs_person: bool = False  # puts it at the top
-    alarm: str | None = None  # a headline that takes the place of "The fleet is healthy"
+    # This is the length of its whole list, so that the page can offer the rest.
+    total: int | None = None
+    needs_person: bool = False  # This puts the panel at the top.
+    alarm: str | None = None  # This headline takes the place of "The fleet is healthy".
 
 
 @dataclass(frozen=True)
@@ -85,8 +88,9 @@ class Shortcut:
 
 @dataclass(frozen=True)
 class Panel:
-    name: str  # used in addresses
+    name: str  # Addresses use this name.
     title: str
-    gather: Callable[[PanelRequest], PanelContent | Shortcut | None]  # none leaves it out
+    # If it gives None, the panel is left out.
+    gather: Callable[[PanelRequest], PanelContent | Shortcut | None]
     actions: Mapping[str, Action] = field(default_factory=dict)
     template: str = "dashboard_panel.html"

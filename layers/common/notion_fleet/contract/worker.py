@@ -49,7 +49,7 @@ ReplyT = TypeVar("ReplyT", bound=Answer, default=Any)
 @dataclass(frozen=True)
 class Worker(Generic[RequestT, ReplyT]):
     run: Callable[[RequestT, Invocation], ReplyT]
-    for_agents: bool = True  # otherwise only the operator's key may call it
+    for_agents: bool = True  # If it is false, only the operator's key may call the worker.
     read_only: bool = False
     started_by_handoffs: bool = True  # A handoff to an agent that it runs starts it.
     instruction: str = ""  # `notion-fleet instructions` puts this in an agent's prompt.
@@ -62,7 +62,7 @@ class Worker(Generic[RequestT, ReplyT]):
 
     @property
     def description(self) -> str:
-        """The docstring, which is written for a model that pays for every word."""
+        """Gives the docstring, which is written for a model that pays for every word."""
         return one_line(self.run.__doc__ or "")
 
     @property
@@ -75,7 +75,7 @@ class Worker(Generic[RequestT, ReplyT]):
 
     @property
     def does_a_run(self) -> bool:
-        """Whether it can be an agent's `worker` in fleet.toml."""
+        """Says whether it can be an agent's `worker` in fleet.toml."""
         return issubclass(self.request, RunRequest)
 
 

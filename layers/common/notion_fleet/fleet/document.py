@@ -9,7 +9,7 @@ from tomlkit.items import AoT, Table
 
 from notion_fleet.base.text import fold
 
-Entry = Mapping[str, Any]  # the keys of one [[agents]] table
+Entry = Mapping[str, Any]  # An entry holds the keys of one [[agents]] table.
 
 _STAMP = "# Pulled after edit {}-{}. Keep this line: it tells `apply` what this copy has seen.\n"
 _STAMP_LINE = re.compile(r"^# Pulled after edit (\w+)-(\d{1,12})\b.*\n?", re.MULTILINE)
@@ -35,7 +35,8 @@ class FleetDocument:
                 self._remove(index)
         elif index is not None:
             _make_equal(self._agents[index], entry)
-        elif self._agents and not isinstance(self._agents, AoT):  # agents = [{…}]
+        elif self._agents and not isinstance(self._agents, AoT):
+            # The file has the inline form, agents = [{…}].
             self._agents.append(_inline(entry))
         else:
             if not self._agents:

@@ -13,7 +13,7 @@ class ApiKey(Record):
 
     pk, sk = "KEYS", "{hash}"
     hash: str
-    agent_id: str | None  # none for an operator's key, and for the fleet's ping address
+    agent_id: str | None  # This is None for an operator's key, and for the fleet's ping address.
     is_read_only: bool = False
     label: str = ""
     created_at: datetime

@@ -69,7 +69,7 @@ def read_metrics(pairs: Iterable[tuple[str, object]], warnings: list[str]) -> di
 
 
 def shown(number: float) -> str:
-    """With three significant digits, or as a whole number if it is larger."""
+    """Shows a number with three significant digits, or whole if it is larger."""
     return f"{number:,.0f}" if abs(number) >= 100 else f"{number:.3g}"
 
 

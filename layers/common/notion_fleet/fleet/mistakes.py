@@ -59,7 +59,7 @@ def mistakes_in_options(fleet: Fleet, kinds: Sequence[type[Settings]]) -> Iterat
                 continue
             if guess := closest(bare(ours), known, cutoff=0.75):
                 fix = f"did you mean {quoted(known[guess[0]])}?"
-            elif "doc_type" in columns:  # an agent may send any
+            elif "doc_type" in columns:  # An agent may send any doc type.
                 continue
             elif bare(theirs) in known:
                 fix = f"your name goes on the right: {quoted(theirs)} = {quoted(ours)}"

@@ -64,7 +64,7 @@ def _database(text: str) -> str:
 
 
 def _default_digest_type(name: str) -> str:
-    """The name as a title gives it back, without an emoji before it or ERROR after it."""
+    """Gives the name as a title shows it, without an emoji before it or ERROR after it."""
     return digest_type_in(digest_title("🤖", name, date(2000, 1, 1), is_error=False)) or name
 
 
@@ -79,22 +79,24 @@ NotionId = Annotated[str, AfterValidator(_id)]
 
 
 class Identity(Value):
-    """What `apply` remembers about an agent, which its entry in the file does not say."""
+    """The facts that `apply` remembers about an agent, which its entry does not state."""
 
     model_config = ConfigDict(extra="allow")  # The migration reads what a release left here.
 
     id: str
     scheduled_since: datetime | None = None
     added_at: datetime | None = None  # A name can be used again, and this is the latest time.
-    personal_until: datetime | None = None  # for text that does not say where it was written
-    is_unreadable: bool = False  # its entry in the stored fleet.toml is, so this only stands in
+    # Older text is taken as personal, unless it says where it was written.
+    personal_until: datetime | None = None
+    # Its entry in the stored fleet.toml cannot be read, so this agent is a placeholder.
+    is_unreadable: bool = False
 
 
 class Agent(Section):
     name: Name
     emoji: Annotated[str, AfterValidator(_emoji)] = "🤖"
     aliases: Names = ()
-    digest_types: Annotated[Names, Field(min_length=1)]  # default: its name
+    digest_types: Annotated[Names, Field(min_length=1)]  # The default is the agent's name.
     database: DigestDatabase = "docs"
     schedule: Annotated[tuple[Recurrence, ...], _one_or_many] = ()
     every: Interval | None = None
@@ -125,7 +127,7 @@ class Agent(Section):
 
     @property
     def id(self) -> str:
-        """The key of its stored state and its keys. A rename leaves it as it was."""
+        """Its stored state and its keys are filed under this id, which a rename does not change."""
         return self.identity.id
 
     @property
@@ -138,17 +140,18 @@ class Agent(Section):
 
     @property
     def expects_digests(self) -> bool:
-        """Whether its entry says so. Any other agent may be a job that only pings."""
+        """Says whether its entry asks for digests. Any other agent may be a job that only pings."""
         return bool(self.worker) or self.digest_types != (_default_digest_type(self.name),)
 
     def known_as(self, identity: Identity) -> Self:
-        return self.but(identity=identity)  # no field, so that fleet.toml cannot set it
+        # The identity is not a field, so that fleet.toml cannot set it.
+        return self.but(identity=identity)
 
     def digest_type(self, name: str) -> str | None:
         return next((each for each in self.digest_types if fold(each) == fold(name)), None)
 
     def scheduled_request(self) -> dict[str, object]:
-        """What its worker is sent in order to do this agent's whole run."""
+        """Gives the request that makes its worker do this agent's whole run."""
         return {**self.worker_input, "agent_name": self.name, "apply": True}
 
     @model_validator(mode="before")
@@ -181,7 +184,7 @@ class Fleet(Section):
     columns: dict[DatabaseName, dict[str, Name]] = Field(default_factory=dict)
     options: dict[DatabaseName, dict[str, Name]] = Field(default_factory=dict)
 
-    model_config = ConfigDict(extra="allow")  # the capabilities' tables
+    model_config = ConfigDict(extra="allow")  # The extra keys are the capabilities' tables.
     _unreadable: str | None = PrivateAttr(None)
     _retired: tuple[Agent, ...] = PrivateAttr(())
 
@@ -192,7 +195,7 @@ class Fleet(Section):
 
     @property
     def unreadable(self) -> str | None:
-        """What was wrong with the stored file, if this is only what could be read of it."""
+        """Says what was wrong with the stored file, if only a part of it could be read."""
         return self._unreadable
 
     def read_in_part(self, why: str) -> Self:
@@ -230,7 +233,7 @@ class Fleet(Section):
         return ", ".join(closest(name, (agent.name for agent in self.agents)))
 
     def author_of(self, title: str, database: DatabaseName) -> Agent | None:
-        """The agent whose digest has this title, if it is a digest's."""
+        """Gives the agent whose digest has this title, or None if it is not a digest's title."""
         return self._by_digest_type.get((database, fold(digest_type_in(title) or "")))
 
     def upstream_of(self, agent: Agent) -> list[Agent]:
@@ -268,7 +271,7 @@ class Fleet(Section):
         return at < resumes_at if resumes_at else agent.suspended is True
 
     def uses_notion(self, variables: Mapping[str, str]) -> bool:
-        """Whether a database is set, here or in a variable."""
+        """Says whether any database is set, here or in a variable."""
         return bool(self.databases) or any(variables.get(db.variable) for db in LAYOUTS.values())
 
     @property

@@ -10,7 +10,7 @@ from notion_fleet.notion.layouts import DigestDatabase
 
 
 class RetiredAgent(Value):
-    """What is kept of an agent that was removed, to name and price its history."""
+    """An agent that was removed, kept so that its history can be named and priced."""
 
     id: str
     name: str
@@ -31,8 +31,9 @@ class Edit(Value):
 
     number: int  # It rises with each edit, and a pulled file names the last one that it holds.
     by: Editor
-    names: tuple[str, ...]  # the agent's name, and then its earlier ones
-    earlier_entries: tuple[str, ...]  # the fingerprints of the entries that edits have replaced
+    names: tuple[str, ...]  # The agent's name is first, and its earlier names follow.
+    # These are the fingerprints of the entries that edits have replaced.
+    earlier_entries: tuple[str, ...]
 
 
 class AppliedFleet(Record):
@@ -40,7 +41,7 @@ class AppliedFleet(Record):
     text: str
     identities: dict[str, Identity]
     applied_at: datetime
-    edits: tuple[Edit, ...] = ()  # oldest first
+    edits: tuple[Edit, ...] = ()  # The oldest is first.
     last_edit: int = 0
     edit_series: str = ""  # It is random, so that another fleet's file has seen none of these.
     retired: tuple[RetiredAgent, ...] = ()

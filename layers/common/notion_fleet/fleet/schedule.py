@@ -104,7 +104,7 @@ class Slot(Value):
     digest_type: str | None
     opens: datetime
     deadline: datetime
-    cycle_began: datetime  # data from before this is an earlier slot's
+    cycle_began: datetime  # Data from before this time belongs to an earlier slot.
 
 
 @lru_cache(maxsize=4096)  # Every health check asks again about the same slots.
@@ -203,7 +203,7 @@ class Schedule:
         return max(filter(None, slots), default=None)
 
     def backwards(self, slot: datetime | None) -> Iterator[datetime]:
-        """That slot, and those before it."""
+        """Gives that slot, and then those before it."""
         while slot:
             yield slot
             slot = self.slot_before(slot)
@@ -214,7 +214,7 @@ class Schedule:
         return SlotRange(first=first, last=last, lines=lines, zone=zone, every=self.every)
 
     def count_by_day(self, first: datetime, last: datetime) -> dict[date, int]:
-        """The slots from `first` to `last`, without going through them."""
+        """Counts the slots from `first` to `last` without going through them."""
         counts, day = {}, day_of(first, self.zone)
         start = start_of(day, self.zone)
         while start <= last:
@@ -261,7 +261,7 @@ class Schedule:
         return min(filter(None, (slot + self.grace, self.slot_after(slot))))
 
     def expected_at(self, at: datetime) -> list[Slot]:
-        """One for each digest type that is due then. A line that names none adds nothing."""
+        """Gives a slot for each digest type that is due then. A line that names none adds none."""
         eve, before, opens = at - timedelta(seconds=1), self.slot_before(at), self.opens(at)
         lines = (r for r in self.recurrences if _nearest(r, self.zone, eve, before=False) == at)
         types: list[str | None] = [*dict.fromkeys(r.digest_type for r in lines if r.digest_type)]
@@ -270,7 +270,7 @@ class Schedule:
         return [Slot(at=at, digest_type=each, **window) for each in types or [None]]
 
     def owed_after(self, run_at: datetime) -> datetime | None:
-        """The first slot that a run at this time does not count for."""
+        """Gives the first slot that a run at this time does not count for."""
         if self.every:
             return run_at + self.every
         slot = self.slot_after(run_at)
@@ -280,7 +280,7 @@ class Schedule:
         return now > self.deadline(slot)
 
     def last_closed(self, now: datetime) -> datetime | None:
-        """The latest slot whose grace has run out."""
+        """Gives the latest slot whose grace has run out."""
         slot = self.slot_before(now - (self.own_grace or timedelta()))
         return self.slot_before(slot) if slot and not self.is_missed(slot, now) else slot
 

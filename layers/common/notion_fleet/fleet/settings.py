@@ -4,4 +4,4 @@ from notion_fleet.notion.layouts import LAYOUTS, DatabaseName
 
 class SetupSettings(Settings):
     table = "setup"
-    databases: tuple[DatabaseName, ...] = tuple(LAYOUTS)  # what `init --page` creates
+    databases: tuple[DatabaseName, ...] = tuple(LAYOUTS)  # `init --page` creates these.

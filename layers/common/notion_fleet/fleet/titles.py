@@ -36,7 +36,7 @@ def is_report_title(title: str) -> bool:
 
 
 def digest_type_in(title: str) -> str | None:
-    """What the title says its digest type is, if it has a digest's form."""
+    """Gives the digest type that a title names, if the title has a digest's form."""
     match = _match(title)
     return match["type"] if match else None
 
@@ -46,7 +46,7 @@ def date_in(title: str) -> str | None:
     return match["date"] if match else None
 
 
-@lru_cache(maxsize=1024)  # each rule that looks at a run asks again
+@lru_cache(maxsize=1024)  # Each rule that looks at a run asks again.
 def is_error_titled(title: str) -> bool:
     match = _match(title)
     return is_alarm(title) or bool(match and match["error"])

@@ -47,7 +47,7 @@ class NotionApi:
     token: Callable[[], str]
     transport: Callable[[], httpx.BaseTransport]
     deadline: Deadline
-    pace: Pace | None = None  # set for background work
+    pace: Pace | None = None  # Only background work has one.
 
     def within(self, seconds: float) -> "NotionApi":
         return replace(self, deadline=self.deadline.within(seconds))
@@ -83,7 +83,7 @@ class NotionApi:
                 failure = unavailable
             if self.pace:
                 self.pace.pause(failure.retry_after)
-            failures += not failure.retry_after  # being told to wait is no failure
+            failures += not failure.retry_after  # Being told to wait is not a failure.
             if failures == _FAILURES or attempt == _ATTEMPTS:
                 break
             if not spare.wait(failure.retry_after or backoff(failures, first=0.25)):
@@ -125,7 +125,8 @@ def _from_answer(error: HTTPResponseError) -> NotionError:
         body = json.loads(error.body)
     except ValueError:
         body = None
-    from_notion = isinstance(body, dict) and "code" in body  # otherwise from the proxy before it
+    # Any other body came from the proxy in front of Notion.
+    from_notion = isinstance(body, dict) and "code" in body
     details = (body.get("additional_data") or {}) if from_notion else {}
     said = str(body.get("message", "")) if from_notion else ""
     answered = f"Notion answered {error.status}" + (f" ({body['code']})" if from_notion else "")

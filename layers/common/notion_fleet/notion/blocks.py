@@ -9,7 +9,7 @@ from notion_fleet.notion.api import Json
 from notion_fleet.notion.content import Block, BlockKind, Span, block, fitted
 
 BLOCKS_PER_REQUEST = 100
-_BYTES_PER_REQUEST = 400_000  # Notion takes 500 KB, and a page's columns need room too
+_BYTES_PER_REQUEST = 400_000  # Notion takes 500 KB, and a page's columns need room too.
 
 _TYPES: dict[BlockKind, str] = {
     "paragraph": "paragraph",
@@ -27,7 +27,7 @@ _KINDS: dict[str, BlockKind] = {
 
 
 def first_batch(blocks: Iterable[Block]) -> list[Block]:
-    """As many blocks from the start as one request can carry."""
+    """Gives as many blocks from the start as one request can carry."""
     batch: list[Block] = []
     size = 0
     for each in blocks:
@@ -83,6 +83,6 @@ def _span_json(span: Span) -> Json:
 def _read_span(answer: Json) -> Span:
     mention = answer.get("mention", {})
     text = answer["plain_text"]
-    if "date" in mention:  # people type a date and Notion turns it into a mention
+    if "date" in mention:  # People type a date, and Notion turns it into a mention.
         text = read_date(mention["date"])
     return Span(text, answer.get("href"), mention.get("user", {}).get("id"))

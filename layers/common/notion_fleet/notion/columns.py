@@ -20,7 +20,7 @@ _DONE = ("done", "closed", "complete", "completed", "archived")
 _OPTION_LENGTH = 100
 _RELATIONS = 100
 _WORDS = {"select", "status", "multi_select", "rich_text", "url", "formula"}
-_READABLE = {  # by the type that databases.toml expects
+_READABLE = {  # The keys are the types that databases.toml expects.
     "relation": {"relation"},
     "checkbox": {"checkbox", "formula"},
     "number": {"number", "formula", "rollup"},
@@ -37,8 +37,8 @@ class _Unwritable(Exception):
 class Columns:
     schema: Schema
     layout: Layout
-    own_names: Mapping[str, str]  # from fleet.toml: role → column
-    own_options: Mapping[str, str]  # from fleet.toml: our option → the workspace's
+    own_names: Mapping[str, str]  # fleet.toml maps a role to its column's name.
+    own_options: Mapping[str, str]  # fleet.toml maps our option to the workspace's.
 
     def find(self, role: str) -> Column | None:
         return self._by_role.get(role)
@@ -182,7 +182,7 @@ class Columns:
                 return read_date(value)
             case "formula" | "rollup":
                 return self._cell(value)
-            case "array":  # a rollup that shows the original values
+            case "array":  # This is a rollup that shows the original values.
                 cells = [cell for cell in map(self._cell, value) if cell is not None]
                 are_alike = all(cell == cells[0] for cell in cells)
                 return next(iter(cells), None) if are_alike else list(map(str, cells))

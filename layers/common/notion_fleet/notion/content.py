@@ -13,14 +13,15 @@ BlockKind = Literal["paragraph", "heading", "subheading", "bullet", "code", "tic
 
 _SPAN_UNITS = 2000
 _BLOCK_SPANS = 100
-_BLOCK_BYTES = 350_000  # as JSON, where a control character takes six; a request takes 500 KB
+# This is measured as JSON, where a control character takes six. A request takes 500 KB.
+_BLOCK_BYTES = 350_000
 _OPENING_LINES = 4
 
 
 class Span(NamedTuple):
     text: str
     link: str | None = None
-    user: str | None = None  # an @mention, which has no text of its own
+    user: str | None = None  # It is set for an @mention, which has no text of its own.
 
 
 class Block(NamedTuple):
@@ -62,12 +63,12 @@ def linked(text: str, url: str | None) -> Span:
 
 
 def fitted(blocks: Iterable[Block]) -> Iterator[Block]:
-    """The same text, cut into spans and blocks that Notion takes."""
+    """Cuts the text into spans and blocks that Notion takes."""
     for kind, spans in blocks:
         piece: list[Span] = []
         weight = size = 0
         for span in _cut(spans):
-            cost = 3 if span.link else 1  # leaves room for unlinked()
+            cost = 3 if span.link else 1  # A link counts as three, to leave room for unlinked().
             length = _json_size(span)
             if weight + cost > _BLOCK_SPANS or size + length > _BLOCK_BYTES:
                 yield Block(kind, tuple(piece))
@@ -86,7 +87,7 @@ def unlinked(spans: Iterable[Span]) -> Iterator[Span]:
 
 
 def wording(blocks: Iterable[Block]) -> list[str]:
-    """The text by which a page is recognised, without what Notion may show differently."""
+    """Gives the text by which a page is recognised, without what Notion may show differently."""
     return [one_line("".join(s.text for s in each.spans if not s.user)) for each in blocks]
 
 

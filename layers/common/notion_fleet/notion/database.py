@@ -32,7 +32,7 @@ _TRUST_ABSENCE_FOR = timedelta(hours=1)
 class ResultPage:
     rows: list[Row]
     has_more: bool
-    incomplete: bool  # there are more rows, which cannot be had; only ever on the last page
+    incomplete: bool  # The last page has this set if there are more rows that cannot be had.
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ class Database:
     def rows(
         self, *conditions: Condition, roles: Sequence[str] = (), newest_first: bool = False
     ) -> Iterator[Row]:
-        """Every row with the title and `roles`, or an error after the rows that could be read."""
+        """Gives each row's title and `roles`. Any error follows the rows that were read."""
         for page in self.result_pages(*conditions, roles=roles, newest_first=newest_first):
             yield from page.rows
             if page.incomplete:
@@ -178,7 +178,7 @@ class Database:
         body: Json = {
             "sorts": [{"timestamp": "created_time", "direction": direction}],
             "page_size": size,
-            "result_type": "page",  # a wiki would give its databases too
+            "result_type": "page",  # A wiki would otherwise give its databases too.
         }
         is_capped = False
         while True:
@@ -245,7 +245,7 @@ def _is_set(cell: object) -> bool:
 
 
 def _describes(schema: Schema, page: Json) -> bool:
-    """Whether the schema knows every column of this page, and its statuses."""
+    """Says whether the schema knows every column and status of this page."""
     known = {column.name: column for column in schema.columns}
     return all(
         name in known and (not each.get("status") or each["status"]["name"] in known[name].options)

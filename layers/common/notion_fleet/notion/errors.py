@@ -15,7 +15,7 @@ class NotionError(FleetError):
 
 
 class NotionUnavailable(NotionError):
-    """Nothing was written. Try again later."""
+    """Nothing was written, and a later try may succeed."""
 
 
 class OutOfTime(NotionUnavailable):

@@ -32,7 +32,7 @@ _MOST_IN_A_GROUP = 100
 
 
 def filter_json(conditions: Sequence[Condition], columns: Columns) -> Json:
-    """The part of a query's body that asks for the rows that meet all the conditions."""
+    """Builds the part of a query's body that asks for the rows that meet all the conditions."""
     whole = _all_of(conditions, columns)
     return {"filter": whole} if whole else {}
 

@@ -43,7 +43,7 @@ class Layout:
 
 
 class WorkspaceNames(Protocol):
-    """What fleet.toml says of one workspace's databases, columns and options."""
+    """The names that fleet.toml gives to one workspace's databases, columns and options."""
 
     @property
     def databases(self) -> Mapping[DatabaseName, str]: ...

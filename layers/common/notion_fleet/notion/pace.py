@@ -14,7 +14,7 @@ from notion_fleet.notion.errors import OutOfTime
 
 _SECONDS_A_TURN = 0.5
 _TURNS_A_BOOKING = 10
-_FREE_TURNS = 20  # so that a short job neither waits nor books
+_FREE_TURNS = 20  # With these, a short job neither waits nor books a turn.
 # All jobs together cannot book this far ahead, so a longer wait means a clock jump.
 _LONGEST_QUEUE_SECONDS = 60
 
@@ -25,7 +25,7 @@ class BookedTurns(Record):
 
 
 class Pace:
-    """When one job may call Notion. Its threads share it."""
+    """Decides when one job may call Notion. The job's threads share it."""
 
     def __init__(self, store: Store) -> None:
         self._store, self._clock = store, store.deadline.clock

@@ -18,7 +18,7 @@ _OTHER_PAGES = ("child_page", "child_database")
 @dataclass
 class PageReader:
     api: NotionApi
-    openings_left: int = 60  # each block with children takes a call
+    openings_left: int = 60  # Each block with children takes a call.
 
     def read(self, parent_id: str, first: int | None = None) -> Iterator[Block]:
         """Yields each block, followed by the blocks inside it."""

@@ -25,15 +25,17 @@ class Row:
     edited_by: str = ""
     created_by: str = ""
     in_trash: bool = False
-    is_archived: bool = False  # a state apart from the trash, and from a status of that name
-    is_done: bool = False  # its status is in the Complete group, or is named as such
-    cut_short: bool = False  # Notion showed only the first 25 pages of a relation
+    # This differs from being in the trash, and from a status of that name.
+    is_archived: bool = False
+    is_done: bool = False  # Its status is in the Complete group, or is named as such.
+    cut_short: bool = False  # Notion showed only the first 25 pages of a relation.
     cells: Mapping[str, Cell] = field(default_factory=dict)
-    uncomputed: frozenset[str] = frozenset()  # roles whose formula or rollup Notion gave up on
+    # Notion gave up on the formulas or rollups of these roles.
+    uncomputed: frozenset[str] = frozenset()
 
     @property
     def is_hidden(self) -> bool:
-        """Whether views and queries leave it out, so that nobody sees what is written to it."""
+        """Says whether views and queries leave it out, so nobody sees what is written to it."""
         return self.in_trash or self.is_archived
 
     def holds(self, cells: Mapping[str, Cell]) -> bool:

@@ -15,7 +15,7 @@ class Column(Value):
     name: str
     type: str
     options: tuple[str, ...] = ()
-    complete: tuple[str, ...] = ()  # the options in a status column's Complete group
+    complete: tuple[str, ...] = ()  # These are the options in a status column's Complete group.
 
 
 class Schema(Value):
@@ -49,7 +49,7 @@ def fetch_schema(
 def _only_source(api: NotionApi, layout: Layout, configured_id: str) -> str:
     database = _get(api, f"databases/{configured_id}")
     if database is None:
-        return configured_id  # it may be a data source's own id
+        return configured_id  # It may be a data source's own id.
     match database["data_sources"]:
         case [only]:
             return str(only["id"])

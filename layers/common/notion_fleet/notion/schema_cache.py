@@ -29,7 +29,7 @@ class SchemaCache:
 
     def put(self, configured_id: str, schema: str) -> None:
         self.memory[configured_id] = schema
-        with suppress(Conflict, StoreUnavailable):  # it is only a cache
+        with suppress(Conflict, StoreUnavailable):  # The record is only a cache.
             stored = self.store.get(CachedSchema.at(configured_id))
             revision = stored.revision if stored else None
             self.store.commit(

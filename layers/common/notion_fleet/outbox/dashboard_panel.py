@@ -32,7 +32,7 @@ def _retry(press: Press) -> Done:
 
 
 def _kept_pages(request: PanelRequest) -> PanelContent | None:
-    """An agent's own page links to them from its runs."""
+    """Lists the kept pages. An agent's own page has no list, since its runs link to them."""
     if request.agent_name:
         return None
     invocation, limit = request.invocation, request.limit

@@ -31,8 +31,10 @@ def run(invocation: Invocation) -> None:
     queues = _queues(due)
     senders = min(_MOST_SENDERS, len(queues), 1 + len(due) // _DELIVERIES_A_SENDER)
     if senders > 1:
-        with suppress(NotionError):  # each delivery will say so
-            invocation.notion.api.token()  # boto3 cannot make its client in several threads at once
+        with suppress(NotionError):  # Each delivery will report the error itself.
+            # The token is fetched now, since boto3 cannot make its client in several threads at
+            # once.
+            invocation.notion.api.token()
     clock.side_by_side(partial(_send, invocation, queues), senders)
     trash_late_copies(invocation)
 
@@ -67,7 +69,7 @@ def _send(invocation: Invocation, queues: deque[Queue]) -> None:
                 return
             queue.appendleft(progress)
         elif error and error.retry_after and not error.needs_person:
-            return  # Notion lets nothing through, and the others would only meet the same
+            return  # Notion lets nothing through, so the other deliveries would fail too.
         if queue:
             queues.append(queue)
 

@@ -38,7 +38,7 @@ _TOLD_TO_WAIT = "Notion has asked us to wait."
 @dataclass(frozen=True)
 class Outcome:
     receipt: Receipt | None = None
-    cause: str = ""  # why it still waits
+    cause: str = ""  # This says why it still waits.
     error: NotionError | None = None
 
     @property
@@ -102,7 +102,7 @@ class Delivery:
         return commit(*self.records, *others)
 
     def attempt(self) -> Outcome:
-        """Never raises: the write is saved, so the worst that can happen is that it waits."""
+        """This never raises. The write is saved, so at worst it goes on waiting."""
         if self.kept:
             return Outcome(self.record.receipt)
         invocation = self.lease.invocation
@@ -221,7 +221,7 @@ def resume(
 
 
 def ahead_of(store: Store, progress: DeliveryProgress) -> DeliveryProgress | None:
-    """The delivery that this one must still wait for."""
+    """Gives the delivery that this one must still wait for."""
     earlier = store.get(DeliveryProgress.at(progress.follows)) if progress.follows else None
     return None if earlier is None or earlier.is_set_aside else earlier
 
@@ -237,7 +237,7 @@ def live_delivery(store: Store, delivery_id: str) -> DeliveryRecord | None:
 
 
 def pages_of(store: Store, delivery_ids: Iterable[str | None]) -> dict[str | None, PageRef]:
-    """The page of each delivery that has one by now."""
+    """Gives the page of each delivery that has one by now."""
     keys = [DeliveryRecord.at(each) for each in delivery_ids if each]
     found = store.get_many(keys)
     records = filter(None, (found[key] for key in keys))
@@ -245,7 +245,7 @@ def pages_of(store: Store, delivery_ids: Iterable[str | None]) -> dict[str | Non
 
 
 def is_stuck(invocation: Invocation, progress: DeliveryProgress) -> bool:
-    """One that waits for a database that the fleet does without is in nobody's way."""
+    """A delivery that waits for a database that the fleet does not use is not stuck."""
     limit = timedelta(minutes=invocation.fleet.limits.stuck_delivery_minutes)
     is_overdue = progress.needs_person or invocation.now - progress.accepted_at >= limit
     return is_overdue and not does_without(invocation, progress.database)

@@ -16,14 +16,14 @@ def does_without(invocation: Invocation, database: DatabaseName) -> bool:
 
 
 def warnings(invocation: Invocation, database: DatabaseName) -> tuple[str, ...]:
-    """For the sender of a kept page. A fleet that has other databases may have overlooked one."""
+    """Warns a kept page's sender if other databases are set, since one may have been missed."""
     variable = LAYOUTS[database].variable
     warning = f"{variable} is not set, so the page is on the dashboard and not in Notion."
     return (warning,) if invocation.uses_notion else ()
 
 
 def page_in_the_table(store: Store, delivery_id: str) -> KeptPage | None:
-    """The text of a page that Notion does not have, whether it is kept or waiting."""
+    """Gives the text of a page that Notion does not have, whether it is kept or waiting."""
     record = store.get(DeliveryRecord.at(delivery_id))
     if record and isinstance(record.write, NewPage):
         return KeptPage.of(record, record.write, None)

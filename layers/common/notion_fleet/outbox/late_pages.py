@@ -31,7 +31,7 @@ def trash_late_copies(invocation: Invocation) -> None:
 
 
 def is_late_copy(invocation: Invocation, row: Row, blocks: Sequence[Block]) -> bool:
-    """Whether a page that nobody has claimed is the first copy of one that was written again."""
+    """Says whether an unclaimed page is the first copy of one that was written again."""
     text, since = fingerprint(wording(blocks)), minute_of(row.created_at)
     resent = invocation.store.query(ResentPage.all())
     is_untouched = row.created_by == row.edited_by
@@ -43,7 +43,7 @@ def is_late_copy(invocation: Invocation, row: Row, blocks: Sequence[Block]) -> b
 def _trash_copies(invocation: Invocation, resent: ResentPage) -> None:
     database = invocation.notion.database(resent.database)
     kept = database.row(resent.page_id)
-    if kept is None or kept.is_hidden:  # a person has chosen which copy to keep
+    if kept is None or kept.is_hidden:  # A person has chosen which copy to keep.
         return
     since = When("created", "on_or_after", minute_of(resent.accepted_at))
     for row in list(database.rows(TitleIs(kept.title), since)):
@@ -52,7 +52,7 @@ def _trash_copies(invocation: Invocation, resent: ResentPage) -> None:
 
 
 def _is_a_copy(invocation: Invocation, resent: ResentPage, row: Row, kept: Row) -> bool:
-    """A page that a person has edited, or that may be another delivery's, is never one."""
+    """A page that a person has edited, or that may be another delivery's, is never a copy."""
     is_untouched = row.created_by == row.edited_by == kept.created_by
     if not is_untouched or one_line(row.title) != one_line(kept.title):
         return False

@@ -8,7 +8,7 @@ from notion_fleet.notion.workspace import Workspace
 from notion_fleet.outbox.records import LEASE, DeliveryProgress
 from notion_fleet.runtime import Invocation
 
-QUERY_LAG = timedelta(minutes=2)  # how long a saved write may take to show
+QUERY_LAG = timedelta(minutes=2)  # A saved write may take this long to show in a query.
 # Notion may go on working this long after we hang up.
 NOTION_GIVES_UP_AFTER = timedelta(seconds=60)
 

@@ -112,7 +112,7 @@ class PageWriter(PageAttempt):
                     raise
                 certain += (rules.MENTION,)
                 self.progress.left_out = certain + (guess or ())
-            self.lease.save()  # so that reconciling knows what was sent
+            self.lease.save()  # A later attempt needs to know what was sent.
 
     def _guesses(self, cells: Cells) -> Iterator[tuple[str, ...]]:
         """Yields what to leave out: each optional part, then all. Errors are not parsed."""

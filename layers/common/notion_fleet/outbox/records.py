@@ -36,7 +36,7 @@ class DeliveryRecord(Record):
 
 
 class DeliveryProgress(Record):
-    """How far a waiting delivery has come. Kept apart, so that listing the outbox is cheap."""
+    """The progress of a waiting delivery. It is a record apart, so the outbox is cheap to list."""
 
     pk, sk = "OUTBOX", "{id}"
     id: str
@@ -46,14 +46,14 @@ class DeliveryProgress(Record):
     # This fingerprint of its first lines identifies the page until its id is known.
     opening: str | None
     accepted_at: datetime
-    follows: str | None = None  # a delivery that is to land first
+    follows: str | None = None  # That delivery must reach Notion first.
 
     leased_until: datetime | None = None
     # A write may have been saved, and may not show yet.
     outcome_unknown_until: datetime | None = Field(default=None, alias="in_doubt_until")
-    is_resent: bool = False  # its page was not found in time, and may yet show beside the new one
+    is_resent: bool = False  # Its page was not found in time, and may yet show beside the new one.
     page: PageRef | None = None
-    added_to_page_since: datetime | None = None  # set if the page is an earlier delivery's
+    added_to_page_since: datetime | None = None  # It is set if the page is an earlier delivery's.
     done: int = 0  # This counts the blocks or edits that are written.
     left_out: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
@@ -62,7 +62,7 @@ class DeliveryProgress(Record):
     last_attempt_at: datetime | None = None
     not_before: datetime | None = None
     cause: str | None = None
-    notion_said: str = ""  # it can echo the content, so only the operator is shown it
+    notion_said: str = ""  # This can echo the content, so only the operator is shown it.
     needs_person: bool = False
     # Notion refuses this delivery alone, so those that follow it do not wait.
     is_set_aside: bool = False
@@ -84,7 +84,7 @@ class ResentPage(Record):
     pk, sk = "RESENT", "{page_id}"
     page_id: str
     database: DatabaseName
-    text: str  # the fingerprint of the blocks that it was created with
+    text: str  # This is the fingerprint of the blocks that the page was created with.
     accepted_at: datetime
     resent_at: datetime
     look_at: datetime
@@ -95,12 +95,12 @@ class ResentPage(Record):
 
 
 class KnownPage(Record):
-    """Whose a page is, and how it stood when we last wrote or read it."""
+    """The owner of a page, and how the page stood when we last wrote or read it."""
 
     pk = "PAGE#{page_id}"
     page_id: str
     agent_id: str | None
-    delivery_id: str | None  # None if the page was written in Notion
+    delivery_id: str | None  # This is None if the page was written in Notion.
     arrived_at: datetime
     edited_at: datetime
     edited_by: str

@@ -59,7 +59,7 @@ class Edits(Value):
 
     kind: Literal["edits"] = "edits"
     database: DatabaseName
-    title: str  # what the operator sees while it waits
+    title: str  # The operator sees this while the delivery waits.
     edits: tuple[Edit, ...]
 
 
@@ -68,8 +68,8 @@ NotionWrite = NewPage | Edits
 
 class Receipt(Value):
     page: PageRef | None = None  # Edits have none, nor has a page that is kept in the table.
-    page_since: datetime  # when the delivery that made the page was accepted
-    added: bool = False  # the page was there already
+    page_since: datetime  # The delivery that made the page was accepted then.
+    added: bool = False  # The page was there already.
     warnings: tuple[str, ...] = ()
 
 
@@ -112,7 +112,7 @@ def blocks_landed(
     written: Sequence[Block],
     left_out: Collection[str],
 ) -> int:
-    """How many blocks of `batch` are on a page that had `written` before it was sent.
+    """Counts the blocks of `batch` on a page that had `written` blocks before it was sent.
 
     A person may have added or removed blocks, so this goes by text and by majority: a stray empty
     line must not vouch for all the blocks before the batch's own.

@@ -96,7 +96,7 @@ def _find_blocks(attempt: PageAttempt) -> bool:
             page_id
         ):
             raise
-        return True  # the page that we were adding to is gone, so a new one will be made
+        return True  # The page that we were adding to is gone, so a new one will be made.
     written = attempt.blocks[: attempt.progress.done]
     landed = rules.blocks_landed(batch, on_page, written, attempt.progress.left_out)
     attempt.progress.done += landed

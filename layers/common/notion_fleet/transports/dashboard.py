@@ -21,7 +21,7 @@ from notion_fleet.views.dashboard.sign_in import SignIn
 from notion_fleet.views.dashboard.web import Page, Visit
 
 _SECONDS_TO_SIGN_IN = 5
-_SECONDS_A_STEP = 14  # so that a slow action leaves time for the page that reports it
+_SECONDS_A_STEP = 14  # A slow action must leave time for the page that reports it.
 
 
 class InProcess:
@@ -30,7 +30,7 @@ class InProcess:
     def __init__(self, runtime: Runtime, request_id: str, seconds: float) -> None:
         self._runtime, self._request_id = runtime, request_id
         self._ends = time.monotonic() + seconds
-        runtime.expire_fleet()  # another container may have saved an edit a moment ago
+        runtime.expire_fleet()  # Another container may have saved an edit a moment ago.
 
     def begin(self) -> Invocation:
         return self._runtime.begin(self._seconds())

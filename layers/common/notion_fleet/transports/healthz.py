@@ -28,7 +28,7 @@ class HealthzFunction:
         return {"statusCode": status, "headers": _HEADERS, "body": text}
 
     def _works(self) -> bool:
-        """The table works, the fleet can be read, and the health check runs without a fault."""
+        """Says whether the table works, the fleet is readable and the health check has no fault."""
         invocation = self.runtime.begin(_SECONDS)
         last_check = invocation.store.get(HealthCheckState.at())
         if last_check is None or stalled_check(invocation, last_check):

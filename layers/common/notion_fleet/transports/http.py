@@ -17,7 +17,7 @@ NO_KEY = Result(401, {"success": False, "error": "Send a key: Authorization: Bea
 
 
 class JobFailed(Exception):
-    """Raised so that Lambda tries the job again and counts the error."""
+    """This is raised so that Lambda tries the job again and counts the error."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class WorkerFunction:
 
 
 def authorized(runtime: Runtime, event: Event, context: LambdaContext) -> Runner | None:
-    """None if no authorizer vouched for the request, so a route left open by mistake is shut."""
+    """Gives None unless the authorizer vouched for it, so a route left open by mistake is shut."""
     request = event.get("requestContext", {})
     key = request.get("authorizer", {}).get("lambda") or {}
     if key.get("role") not in ("operator", "reader") and not key.get("agent_id"):

@@ -63,7 +63,7 @@ def _arguments_apart(body: bytes) -> tuple[bytes, object]:
         message = json.loads(body, strict=False)
         arguments = message["params"].pop("arguments")
     except (ValueError, RecursionError, LookupError, TypeError, AttributeError):
-        return body, None  # no tool call, or one that the SDK will refuse
+        return body, None  # It is not a tool call, or it is one that the SDK will refuse.
     return json.dumps(message).encode(), arguments
 
 

@@ -12,7 +12,7 @@ from notion_fleet.runtime import Invocation, Runtime
 from notion_fleet.transports.http import raw_body
 from notion_fleet.transports.runner import Event, Runner
 
-_SECONDS = 8  # clients give up after about ten, and send again
+_SECONDS = 8  # Clients give up after about ten seconds, and send again.
 _HEADERS = {
     "Content-Type": "text/plain; charset=utf-8",
     "Cache-Control": "no-store",

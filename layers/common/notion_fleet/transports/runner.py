@@ -68,7 +68,7 @@ class Runner:
         except Exception as error:
             status, message = self.explain(error)
             body = {"success": False, "error": message}
-        if status >= 500 or (self.is_job and status >= 400):  # nobody reads a job's reply
+        if status >= 500 or (self.is_job and status >= 400):  # Nobody reads a job's reply.
             counts["Failures"] = 1
         self.report(counts, worker=worker.name, status=status)
         return Result(status, {**body, "warnings": _fewer(warnings)})

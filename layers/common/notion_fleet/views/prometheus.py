@@ -14,7 +14,7 @@ from notion_fleet.monitor.runs.workers.get_fleet_status import AgentStatus, Repl
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
-Reading = float | datetime | None  # none leaves the sample out
+Reading = float | datetime | None  # None leaves the sample out.
 
 _OF_THE_FLEET: dict[str, tuple[str, Callable[[Reply], Reading]]] = {
     "healthy": ("1 if no problem needs the operator.", lambda fleet: fleet.healthy),

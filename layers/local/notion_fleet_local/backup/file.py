@@ -25,7 +25,7 @@ _VERSION = 1
 class Header(BaseModel):
     notion_fleet_backup: int = _VERSION
     taken_at: datetime
-    databases: dict[str, str]  # those set by a variable, which the table does not hold
+    databases: dict[str, str]  # These are set by variables, which the table does not hold.
 
 
 class _Line(BaseModel):

@@ -24,8 +24,8 @@ _SECONDS = 3600
 _HOUSEKEEPING = (
     *("WATCH", "WAKES", "SUMMARIES", "TOTALS#", "TOLD", "MISSED#", "ALERTS", "CHANNEL-FAILURES"),
     *("REACH", "SCHEMAS", "RATE", "PROBE#"),
-    *("REGISTRY", "DELIVERY#", "PAGE#"),  # from filling in the Agent Registry
-    *("SESSIONS", "SIGN-IN-LINKS"),  # from a look at its dashboard
+    *("REGISTRY", "DELIVERY#", "PAGE#"),  # Filling in the Agent Registry makes these.
+    *("SESSIONS", "SIGN-IN-LINKS"),  # A look at its dashboard makes these.
 )
 # These set a fleet going, so they are restored once all that they refer to is there.
 _LAST = (DeliveryProgress.pk, AppliedFleet.pk, ApiKey.pk, PingKey.pk)
@@ -33,7 +33,7 @@ _LAST = (DeliveryProgress.pk, AppliedFleet.pk, ApiKey.pk, PingKey.pk)
 
 @dataclass(frozen=True)
 class WorkingKey:
-    """It worked when the backup was taken, and so works again even if it was revoked since."""
+    """A key that worked at the backup, and so works again even if it was revoked since."""
 
     id: str
     kind: str
@@ -104,7 +104,7 @@ def _working_keys(runtime: Runtime, items: Iterable[Item]) -> Iterator[WorkingKe
 
 
 def _unless_unused(items: Iterable[Item]) -> Iterator[Item]:
-    """Or a mistyped folder would replace a good backup with an empty one."""
+    """Refuses a fleet with no data, so that a mistyped folder cannot replace a good backup."""
     has_data = False
     for item in items:
         has_data = has_data or not _is_housekeeping(item)
@@ -118,7 +118,8 @@ def _maybe_outlived(item: Item, this: Restore) -> Item:
     revision = item.revision
     if item.pk == DeliveryProgress.pk:
         progress = DeliveryProgress.from_item(item)
-        progress.leased_until = this.at  # a lapsed lease has that looked into
+        # After a lapsed lease, the outbox looks for the page before it writes.
+        progress.leased_until = this.at
         return progress.to_item(revision)
     if item.pk == HealthCheckState.pk:
         state = HealthCheckState.from_item(item)
@@ -130,7 +131,7 @@ def _maybe_outlived(item: Item, this: Restore) -> Item:
 
 def _delete(table: Table, items: Iterable[Item]) -> None:
     for pk, sk, revision in map(_version, items):
-        with suppress(Conflict):  # a schedule has just written it anew
+        with suppress(Conflict):  # A schedule has just written it anew.
             table.write([Change(Key(Record, pk, sk), revision, None)], revision)
 
 

@@ -23,7 +23,7 @@ from notion_fleet_local.cli import (
 )
 from notion_fleet_local.cli.output import print_json, say
 
-_COULD_NOT_RUN = 2  # 1 is for a command that ran and has bad news
+_COULD_NOT_RUN = 2  # The status 1 is for a command that ran and has bad news.
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -58,7 +58,7 @@ def _run() -> None:
 
 def run_app() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")  # titles have emoji, whatever the locale
+        sys.stdout.reconfigure(encoding="utf-8")  # Titles have emoji, whatever the locale.
     try:
         app(prog_name="notion-fleet")
     except (FleetError, BotoCoreError, ClientError, OSError, Conflict) as error:

@@ -51,7 +51,7 @@ def _body(file: str | None) -> bytes:
     if file is None or file.lstrip().startswith("{"):
         return os.fsencode(file or "{}")
     sent = sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes()
-    with suppress(ValueError, RecursionError):  # the worker says what is wrong with it
+    with suppress(ValueError, RecursionError):  # The worker will say what is wrong with it.
         event = json.loads(sent)
         if isinstance(event, dict) and "requestContext" in event:
             return raw_body(event)

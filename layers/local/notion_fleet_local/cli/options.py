@@ -43,7 +43,7 @@ def _target(
     key: str | None,
 ) -> Target:
     """A flag beats the environment, so that a sandbox's variables never divert a --stack."""
-    if data == "":  # from a variable that is not set, and never meant as "use AWS"
+    if data == "":  # This comes from a variable that is not set, and never means "use AWS".
         raise InvalidRequest("--data: is empty.")
     names_aws = stack or profile or region
     if url and names_aws:

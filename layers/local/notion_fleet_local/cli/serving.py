@@ -57,9 +57,9 @@ def serve(
     ] = False,
 ) -> None:
     """Run the whole fleet in this process, with no AWS. A Notion token goes in NOTION_TOKEN."""
-    from notion_fleet_local.embedded import server  # no other command needs uvicorn
+    from notion_fleet_local.embedded import server  # No other command needs uvicorn.
 
-    if not host.strip():  # which would mean every interface
+    if not host.strip():  # An empty host would mean every interface.
         raise InvalidRequest("--host: is empty.")
     folder, variables = DataFolder(data), settings_in(os.environ)
     if notion_url is not None:
@@ -108,8 +108,9 @@ def _announce(data: Path, public_url: str | None, sign_in: str | None, url: str)
     say(f"The dashboard is at {public_url or url}/dashboard")
     if sign_in:
         say("This link signs you in. It works once, for 15 minutes:")
-        print(f"  {public_url or url}{sign_in}", flush=True)  # unwrapped, so that it can be opened
+        # The link is not wrapped, so that it can be opened.
+        print(f"  {public_url or url}{sign_in}", flush=True)
     say("For the other commands:")
-    if not shutil.which("notion-fleet"):  # as after `make serve`
+    if not shutil.which("notion-fleet"):  # This is the case after `make serve`.
         say(f'  export PATH={shlex.quote(str(Path(sys.executable).parent))}:"$PATH"')
     say(f"  export NOTION_FLEET_DATA={shlex.quote(str(data.resolve()))}")

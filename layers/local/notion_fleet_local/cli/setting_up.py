@@ -153,7 +153,8 @@ def apply(
 ) -> None:
     """Check fleet.toml, show what it changes, and put it in force within a minute."""
     text = read_fleet_file(file)
-    check_fleet(text)  # before AWS is asked, so that a mistake shows with no stack at hand
+    # This comes before AWS is asked, so that a mistake shows with no stack at hand.
+    check_fleet(text)
     plan = plan_fleet(target.stack.runtime, text, overwrite=overwrite)
     for change in plan.changes or ["No changes."]:
         say(change, stderr=as_json)
@@ -208,7 +209,7 @@ def doctor(
 ) -> None:
     """Check the whole set-up. Exits with 1 if something fails."""
     if file != FLEET_FILE:
-        read_fleet_file(file)  # one that is asked for by name must be there
+        read_fleet_file(file)  # A file that is asked for by name must be there.
     checks = []
     for subject, finding in examination.examine(
         target.stack, file, DoctorOptions(send_alert=alert, write=write)

@@ -187,9 +187,10 @@ def dashboard(
 ) -> None:
     """Serve the dashboard from this machine: what needs you, and each agent's runs."""
     if link:
-        print(sign_in_link(target))  # unwrapped, so that it can be copied or piped
+        print(sign_in_link(target))  # The link is not wrapped, so that it can be copied or piped.
         return
-    target.ask("get-fleet-status")  # so that a wrong stack or key is said here, not in a browser
+    # A wrong stack or key is then reported here, and not in a browser.
+    target.ask("get-fleet-status")
     with LoopbackServer(LocalDashboard(target), port) as server:
         say(f"Dashboard: {server.url}")
         if browser:

@@ -79,7 +79,7 @@ class _Asgi:
 
 
 async def _whole(receive: ASGIReceiveCallable) -> bytes | HttpResponse:
-    """The body, or the refusal of it."""
+    """Gives the body, or the response that refuses it."""
     body = bytearray()
     try:
         async with asyncio.timeout(_SECONDS_FOR_A_BODY):

@@ -13,7 +13,7 @@ Work = Callable[[], object]
 
 
 def next_firing(expression: str, after: datetime) -> datetime:
-    """Of an EventBridge `cron(...)`. Its weekdays are numbered differently, so use their names."""
+    """Reads an EventBridge `cron(...)`. That numbers weekdays differently, so use their names."""
     *fields, _year = expression.removeprefix("cron(").removesuffix(")").replace("?", "*").split()
     return next(CronSim(" ".join(fields), after.astimezone(UTC)))
 
@@ -24,7 +24,7 @@ class Background:
         self._threads: set[threading.Thread] = set()
 
     def on_schedule(self, expression: str, work: Work) -> None:
-        """Also at once, to catch up on the time when nothing was running."""
+        """Runs it on its schedule, and at once, to catch up on the time when nothing ran."""
 
         def repeat() -> None:
             while not self._stopping.is_set():

@@ -29,7 +29,7 @@ class Embedded:
 
     @property
     def url(self) -> str:
-        """Where agents call."""
+        """Gives the address that agents call."""
         start = self.folder.last_start()
         return start.variables["API_URL"] if start else f"http://{DEFAULT_HOST}:{DEFAULT_PORT}"
 
@@ -44,7 +44,7 @@ class Embedded:
 
     @cached_property
     def fleet(self) -> EmbeddedFleet:
-        """Here, with the settings that the server last had."""
+        """Opens the fleet in this process, with the settings that the server last had."""
         start = self.folder.last_start()
         variables = {**settings_in(os.environ), **(start.variables if start else {})}
         return EmbeddedFleet(self.folder.open_table(), variables, log_to_stderr("ERROR"))

@@ -25,7 +25,7 @@ _CLEANING = "cron(3 * * * ? *)"
 
 
 def settings_in(environment: Mapping[str, str]) -> dict[str, str]:
-    """The variables that a stack takes as parameters, and where Notion is."""
+    """Gives the variables that a stack takes as parameters, and Notion's address."""
     names = (*load_template().parameter_variables, "NOTION_BASE_URL")
     return {name: environment[name] for name in names if environment.get(name)}
 

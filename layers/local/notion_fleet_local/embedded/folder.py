@@ -11,13 +11,13 @@ from pydantic import BaseModel, ValidationError
 from notion_fleet.base.errors import NotSetUp
 from notion_fleet_local.embedded.sqlite import SqliteTable
 
-_SECONDS_FOR_THE_LOCK = 1  # a command holds it for a moment, to see whether a server runs
+_SECONDS_FOR_THE_LOCK = 1  # A command holds the lock for a moment, to see whether a server runs.
 
 
 class LastStart(BaseModel):
-    """What commands need to know of the server. It holds no secret."""
+    """The facts that commands need about the server. It holds no secret."""
 
-    url: str  # from this machine
+    url: str  # This is the address as seen from this machine.
     variables: Mapping[str, str]
 
 

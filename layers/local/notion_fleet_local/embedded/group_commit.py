@@ -8,11 +8,11 @@ from queue import SimpleQueue
 from notion_fleet_local.embedded.sqlite import SqliteTable
 from notion_fleet_local.loopback import Application, HttpRequest, HttpResponse
 
-_LARGEST_GROUP = 32  # other writers wait for the whole of one
+_LARGEST_GROUP = 32  # Other writers wait for the whole of a group.
 
 
 class GroupCommit:
-    """For requests that use nothing but the table, since they share a thread and a transaction."""
+    """Runs requests in one thread and transaction, so they may use nothing but the table."""
 
     def __init__(
         self,
@@ -27,7 +27,7 @@ class GroupCommit:
     def submit(self, request: HttpRequest) -> Future[HttpResponse]:
         """The response is held back until what the request wrote is on the disk."""
         response: Future[HttpResponse] = Future()
-        response.set_running_or_notify_cancel()  # so that it cannot be cancelled
+        response.set_running_or_notify_cancel()  # After this it cannot be cancelled.
         self._waiting.put((request, response))
         return response
 

@@ -53,7 +53,7 @@ _CLEAN = "DELETE FROM items WHERE rowid IN (SELECT rowid FROM items WHERE ttl < 
 _GET = "SELECT * FROM items WHERE pk = ? AND sk = ?"
 _GET_MANY = "SELECT items.* FROM (VALUES {}) CROSS JOIN items ON pk = column1 AND sk = column2"
 _ROWS_A_PAGE = 200
-_ROWS_A_CLEANING = 500  # so that no request waits long behind one
+_ROWS_A_CLEANING = 500  # With this limit, no request waits long behind a cleaning.
 _SECONDS_FOR_ANOTHER_PROCESS = 10
 _PROBE = Item("PROBE#disk", "-", 1, "probe", 0, "{}".ljust(400_000))  # No item is larger.
 _DISK_FAULTS = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY)
@@ -74,7 +74,7 @@ class SqliteTable:
         self._when_durable: list[Callable[[], None]] = []
         self.on_written: Callable[[Sequence[Change]], None] = lambda changes: None
         self.write_fault: str | None = None  # It stays until `try_writing` succeeds.
-        if not path.exists():  # opening one that exists would drop this process's locks on it
+        if not path.exists():  # Opening a file that exists would drop this process's locks on it.
             path.touch(0o600)
         with _explained():
             self._writer = self._connect()
@@ -87,7 +87,7 @@ class SqliteTable:
             # Another process may have made the table since this one first read the schema.
             self._writer.execute("SELECT 1 FROM items LIMIT 1").fetchall()
             self._writer.executescript(_CHANGES)
-            self._writer.execute("PRAGMA busy_timeout = 1")  # see _execute_when_free
+            self._writer.execute("PRAGMA busy_timeout = 1")  # _execute_when_free does the waiting.
             self._reader = self._connect()
 
     def close(self) -> None:
@@ -108,7 +108,7 @@ class SqliteTable:
     def query(
         self, span: Range[Record], newest_first: bool, page_size: int | None
     ) -> Iterator[Item]:
-        """Page by page, since a reader that stays open would keep the log from being emptied."""
+        """Reads page by page, since an open reader would keep the log from being emptied."""
         lower, upper = ("sk >= ?", span.since), ("sk < ?", span.before)
         order, limit = "DESC" if newest_first else "ASC", page_size or _ROWS_A_PAGE
         while True:
@@ -131,7 +131,8 @@ class SqliteTable:
         values = [value for change in changes for value in _change_row(change)]
         with self._writing, _explained(), self._noting_faults():
             if self._thread_in_transaction and not self._writer.in_transaction:
-                raise StoreUnavailable  # SQLite has rolled it back, and would commit this alone
+                # SQLite has rolled the transaction back, and would commit this write alone.
+                raise StoreUnavailable
             try:
                 self._execute_when_free(f"INSERT INTO changes VALUES {rows}", values)
             except sqlite3.IntegrityError:
@@ -188,7 +189,7 @@ class SqliteTable:
             self._writer.execute("DELETE FROM items")
 
     def damage(self) -> str | None:
-        """The first fault that SQLite finds in the file."""
+        """Gives the first fault that SQLite finds in the file."""
         with _explained(), closing(self._connect()) as reader:
             [(verdict,)] = reader.execute("PRAGMA quick_check(1)")
         return None if verdict == "ok" else str(verdict)
@@ -210,8 +211,9 @@ class SqliteTable:
             self.path, _SECONDS_FOR_ANOTHER_PROCESS, isolation_level=None, check_same_thread=False
         )
         connection.execute("PRAGMA synchronous = FULL")
-        connection.execute("PRAGMA temp_store = MEMORY")  # so that it writes no other file
-        connection.execute("PRAGMA fullfsync = ON")  # on macOS a plain sync stops short of the disk
+        connection.execute("PRAGMA temp_store = MEMORY")  # SQLite then writes no other file.
+        # On macOS a plain sync stops short of the disk.
+        connection.execute("PRAGMA fullfsync = ON")
         return connection
 
     def _execute_when_free(self, statement: str, values: Sequence[Any] = ()) -> None:

@@ -24,7 +24,7 @@ class Uptime:
     """Call `beat` before the first request, and then every second."""
 
     def __init__(self, runtime: Runtime, database: SqliteTable, mark: Path) -> None:
-        """The time of `mark` is that of the last beat. Setting it takes no room on the disk."""
+        """The time of the file `mark` is that of the last beat. Setting it needs no free space."""
         self._runtime, self._database, self._mark = runtime, database, mark
         self._cause = "it was not running"
         self._tried_at: datetime | None = None

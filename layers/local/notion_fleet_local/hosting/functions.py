@@ -42,7 +42,7 @@ class Functions:
         return handler(event, context)
 
     def start(self, name: str, event: object) -> None:
-        """An asynchronous invocation."""
+        """Invokes the function asynchronously."""
         if name in self.held:
             self.held[name].append(event)
             return

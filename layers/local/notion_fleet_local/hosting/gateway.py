@@ -29,7 +29,7 @@ class Gateway:
         return self._answer(*found, request) if found else gateway_says(404, "Not Found")
 
     def authorize(self, request: HttpRequest) -> Key | HttpResponse:
-        """Who is calling, or the refusal."""
+        """Gives who is calling, or the response that refuses them."""
         if not request.headers.get("authorization"):
             return gateway_says(401, "Unauthorized")
         verdict = self._invoke("authorizer", request_event(replace(request, body=b"")))

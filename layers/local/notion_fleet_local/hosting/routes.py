@@ -17,7 +17,7 @@ class Route:
     is_public: bool = False  # The authorizer is not asked, so the function checks a secret.
 
     def parameters(self, method: str, path: str) -> dict[str, str] | None:
-        """None if the request is not for this route."""
+        """Gives None if the request is not for this route."""
         found = self.method in (method, "ANY") and self._pattern.fullmatch(path)
         return {name: unquote(text) for name, text in found.groupdict().items()} if found else None
 
@@ -35,7 +35,7 @@ class RouteTable:
             self._literals.setdefault(route.path, []).append(route)
 
     def find(self, method: str, path: str) -> tuple[Route, dict[str, str]] | None:
-        """The most specific route, with its parameters."""
+        """Gives the most specific route, with its parameters."""
         for route in (*self._literals.get(path, ()), *self._patterns):
             if (parameters := route.parameters(method, path)) is not None:
                 return route, parameters

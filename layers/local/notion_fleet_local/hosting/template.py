@@ -70,7 +70,7 @@ class Template:
 
     @property
     def parameter_variables(self) -> list[str]:
-        """The functions' variables that the operator sets."""
+        """Gives the functions' variables that the operator sets."""
         declared = self.document["Globals"]["Function"]["Environment"]["Variables"]
         return [name for name, it in declared.items() if it["Ref"] in self.document["Parameters"]]
 

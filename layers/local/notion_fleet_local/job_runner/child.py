@@ -10,12 +10,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import IO
 
-TAIL_BYTES = 10_000  # as much as a ping keeps
+TAIL_BYTES = 10_000  # A ping keeps this much.
 
 _FROM_THE_KEYBOARD = (signal.SIGINT, signal.SIGQUIT)
 _PASSED_ON = (*_FROM_THE_KEYBOARD, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2)
-_CHUNK = 1 << 20  # no less than a pipe holds
-_SECONDS_FOR_LATE_OUTPUT = 1  # a daemon that the job leaves behind keeps the pipes open
+_CHUNK = 1 << 20  # This is at least what a pipe holds.
+_SECONDS_FOR_LATE_OUTPUT = 1  # A daemon that the job leaves behind keeps the pipes open.
 _NOT_FOUND, _NOT_EXECUTABLE = 127, 126
 
 
@@ -31,7 +31,7 @@ def run_child(command: Sequence[str]) -> tuple[int, bytes]:
             child.send_signal(number)
 
     for number in _PASSED_ON:
-        if signal.getsignal(number) != signal.SIG_IGN:  # under nohup, the job ignores it too
+        if signal.getsignal(number) != signal.SIG_IGN:  # Under nohup, the job ignores it too.
             signal.signal(number, pass_on)
     try:
         # Descriptors stay open, since `flock` and `make` hand theirs to the job.
@@ -50,7 +50,7 @@ def run_child(command: Sequence[str]) -> tuple[int, bytes]:
 
 
 def _is_in_foreground() -> bool:
-    """Then the terminal has sent the job a Ctrl-C of its own."""
+    """A job in the foreground gets its own Ctrl-C from the terminal."""
     with suppress(OSError):
         return os.tcgetpgrp(0) == os.getpgrp()
     return False
@@ -70,7 +70,7 @@ def _relay_output(child: subprocess.Popen[bytes]) -> bytes:
             tail = (tail + chunk)[-TAIL_BYTES:]
             if not (chunk and _written(destinations[pipe], chunk)):
                 del destinations[pipe]
-                pipe.close()  # so that the job learns that nobody reads, as it would without us
+                pipe.close()  # The job then learns that nobody reads, as it would without us.
     return tail
 
 

@@ -31,9 +31,9 @@ def run_job(arguments: Sequence[str]) -> int:
     reporter = Reporter(parsed.ping)
     reporter.start()
     code, tail = run_child(command)
-    status = 128 - code if code < 0 else code  # as a shell counts a signal
+    status = 128 - code if code < 0 else code  # A shell counts a signal in this way.
     reporter.finish(status, tail)
-    if code < 0:  # the caller should see the same signal
+    if code < 0:  # The caller should see the same signal.
         if -code != signal.SIGKILL:
             signal.signal(-code, signal.SIG_DFL)
         signal.raise_signal(-code)

@@ -8,8 +8,8 @@ from threading import Thread
 from urllib.parse import urlsplit
 
 _SECONDS_A_TRY = 5
-_PAUSES = (0, 0.5, 1.5)  # before each try of the last ping
-_SECONDS_IN_ALL = 12  # the longest that reporting can delay the exit
+_PAUSES = (0, 0.5, 1.5)  # One of these comes before each try of the last ping.
+_SECONDS_IN_ALL = 12  # Reporting delays the exit by at most this long.
 
 
 class Reporter:
@@ -40,8 +40,9 @@ class Reporter:
                 return
 
     def _send(self, ending: str, body: bytes) -> tuple[str | None, bool]:
-        """The cause of a failure, and whether another try could succeed."""
-        from urllib.error import HTTPError  # imported here, while the job is already running
+        """Gives the cause of a failure, and whether another try could succeed."""
+        # This is imported here, while the job is already running.
+        from urllib.error import HTTPError
         from urllib.request import Request, urlopen
 
         if not self._address.startswith(("http://", "https://")):

@@ -34,7 +34,7 @@ class Job:
 @dataclass(frozen=True)
 class Crontab:
     jobs: list[Job]
-    left_out: dict[int, str]  # the cause, by line number
+    left_out: dict[int, str]  # This has the cause for each, by line number.
 
 
 def read_crontab(path: Path) -> Crontab:
@@ -61,7 +61,7 @@ def read_crontab(path: Path) -> Crontab:
 
 
 def add_jobs(path: Path, jobs: Sequence[Job]) -> Iterator[tuple[str, str]]:
-    """Each job's name, and what became of it."""
+    """Gives each job's name, and what became of it."""
     text = read_fleet_file(path)
     fleet, document = check_fleet(text), FleetDocument(text)
     new = [job for job in jobs if not fleet.find(job.name)]
@@ -91,7 +91,7 @@ def _why_not(line: str, has_good_times: bool) -> str:
 
 
 def _name_of(command: str, has_user: bool) -> str | None:
-    """The first program that does more than prepare, or the script that an interpreter runs."""
+    """Names it for the first program that does real work, or for an interpreter's script."""
     lexer = shlex.shlex(command, posix=True, punctuation_chars=";&|()")
     lexer.whitespace_split = True
     try:
@@ -128,5 +128,5 @@ def _unwrapped(words: list[str]) -> list[str]:
             rest = rest[1:]
         if name not in _WRAPS or not rest or rest[0].startswith("-"):
             return words
-        words = rest[1:] if name == "flock" else rest  # its lock file comes first
+        words = rest[1:] if name == "flock" else rest  # flock's lock file comes before the command.
     return words

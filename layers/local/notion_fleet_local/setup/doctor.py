@@ -29,7 +29,7 @@ _SECONDS = 180
 def examine(
     stack: Stack | Embedded, fleet_file: Path, options: DoctorOptions
 ) -> Iterator[tuple[str, CheckResult]]:
-    """What was checked, and how it stands. It stops where nothing further could be checked."""
+    """Gives each check and its result. It stops where nothing further could be checked."""
     required, serving = _own_checks(stack)
     for subject, check in required.items():
         found = _guarded(check)
@@ -53,7 +53,7 @@ def examine(
 
 
 def _own_checks(stack: Stack | Embedded) -> tuple[dict[str, Check], dict[str, Check]]:
-    """Those that all others depend on, and those of how it serves."""
+    """Gives the checks that all others depend on, and those of how the fleet is served."""
     if isinstance(stack, Embedded):
         return (
             {"Table": lambda: embedded_checks.check_database(stack.fleet.database)},
@@ -83,7 +83,7 @@ def _database_checks(invocation: Invocation, options: DoctorOptions) -> dict[str
 def _guarded(check: Check) -> list[CheckResult]:
     try:
         return list(check())
-    except FleetError as error:  # its message has the fix
+    except FleetError as error:  # The error's message has the fix.
         cause, _, fix = str(error).partition(". ")
         return [
             CheckResult("failure", cause.rstrip(".") + ".", fix or "Try again in a few minutes.")

@@ -17,7 +17,7 @@ from notion_fleet.runtime import Runtime
 
 # This stays under Notion's three calls a second, and leaves room for the agents' calls.
 _SECONDS_BETWEEN_CALLS = 0.4
-_SECONDS_FOR_A_PAGE = 300  # enough to sit out a long Retry-After
+_SECONDS_FOR_A_PAGE = 300  # This is enough to sit out a long Retry-After.
 _SECONDS_FOR_A_LIST = 3600
 
 

@@ -90,7 +90,8 @@ def provide_databases(
             provided = Provided(name, known, "already set")
         elif name not in wanted:
             continue
-        elif layout.title in under_page:  # an earlier run broke off before it could note it
+        elif layout.title in under_page:
+            # An earlier run made it, and broke off before it could note that.
             provided = Provided(name, under_page[layout.title], "found")
         else:
             provided = Provided(

@@ -33,7 +33,7 @@ def revoke_key(runtime: Runtime, id_or_key: str) -> ApiKey:
 
 @contextmanager
 def temporary_key(runtime: Runtime, label: str, life: timedelta) -> Iterator[str]:
-    """An operator's key. If this process is killed before it removes it, `life` ends it."""
+    """Makes an operator's key. If this process is killed before it removes it, `life` ends it."""
     key, secret = create_key(runtime, None, label, life)
     try:
         yield secret

@@ -17,7 +17,7 @@ _SECONDS = 30
 @dataclass(frozen=True)
 class Pulled:
     is_changed: bool
-    saved_as: Path | None  # the old file, if it held changes that were never applied
+    saved_as: Path | None  # The old file is saved here if it held changes that were never applied.
 
 
 def pull_fleet(runtime: Runtime, path: Path) -> Pulled:

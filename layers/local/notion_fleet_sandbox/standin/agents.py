@@ -15,7 +15,7 @@ class Agents:
         self._now = now
         self.by_id: dict[str, Json] = {}
         self.sessions: dict[str, Json] = {}
-        self.read_only: set[str] = set()  # the agents that the token's user may only view
+        self.read_only: set[str] = set()  # The token's user may only view these agents.
 
     def add(self, name: str, **fields: Any) -> str:
         agent = {

@@ -12,7 +12,7 @@ from notion_fleet_sandbox.standin.rich_text import MAX_EQUATION, parse_rich_text
 from notion_fleet_sandbox.standin.workspace import Workspace
 
 MAX_BLOCKS = 1000
-MAX_NESTING = 2  # levels below the top blocks of one request
+MAX_NESTING = 2  # One request may have this many levels below its top blocks.
 
 _REQUIRED = object()
 _TEXT: Json = {"rich_text": _REQUIRED, "color": "default"}
@@ -34,7 +34,7 @@ BLOCK_TYPES: dict[str, Json] = {
     "table": {"table_width": _REQUIRED, "has_column_header": False, "has_row_header": False},
     "table_row": {"cells": _REQUIRED},
     "synced_block": {"synced_from": _REQUIRED},
-    "tab": {},  # each paragraph in it names one tab, and holds that tab's content
+    "tab": {},  # Each paragraph in it names one tab, and holds that tab's content.
 }
 _CHILDLESS_TYPES = ("code", "equation", "bookmark", "divider", "table_row")
 

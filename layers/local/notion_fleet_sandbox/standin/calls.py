@@ -8,9 +8,9 @@ from typing import Any
 @dataclass(frozen=True)
 class Call:
     method: str
-    path: str  # without "/v1/"
-    body: Any = None  # parsed; None if there was none, or it was not JSON
+    path: str  # The path lacks its "/v1/".
+    body: Any = None  # This is parsed. It is None if there was no body, or it was not JSON.
     query: Mapping[str, list[str]] = field(default_factory=dict)
-    status: int = 0  # 0 if the connection was dropped
-    message: str = ""  # of the error, if there was one
+    status: int = 0  # This is 0 if the connection was dropped.
+    message: str = ""  # This is the error's message, if there was one.
     injected: bool = False

@@ -39,7 +39,7 @@ class Context:
         return ("in_trash",) if self.version >= Version.IN_TRASH_ONLY else ("in_trash", "archived")
 
     def asks_for_trash(self) -> bool | None:
-        """True to trash, False to restore, None if the body says neither."""
+        """Gives True to trash, False to restore, and None if the body says neither."""
         given = (self.body[key] for key in self.trash_keys if self.body[key].present)
         return next((field.boolean() for field in given), None)
 

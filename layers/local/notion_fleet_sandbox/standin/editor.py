@@ -8,7 +8,7 @@ from notion_fleet_local.loopback import HttpRequest, HttpResponse
 from notion_fleet_sandbox.standin.errors import Refusal
 from notion_fleet_sandbox.standin.model import Json
 
-Send = Callable[[str, str, Json], Json]  # method, path and body
+Send = Callable[[str, str, Json], Json]  # It takes a method, a path and a body.
 
 _SPAN_LENGTH = 2000
 _TEXT = {"Content-Type": "text/plain; charset=utf-8", "X-Content-Type-Options": "nosniff"}

@@ -13,8 +13,8 @@ from notion_fleet_sandbox.standin.render import cut_off
 
 class Fault(Enum):
     RATE_LIMITED = auto()
-    RATE_LIMITED_LONG = auto()  # a wait longer than any caller can afford
-    BLOCKED = auto()  # a 429 that must not be retried
+    RATE_LIMITED_LONG = auto()  # The wait is longer than any caller can afford.
+    BLOCKED = auto()  # This is a 429 that must not be retried.
     OVERLOADED = auto()
     CONFLICT = auto()
     REFUSED = auto()
@@ -26,12 +26,12 @@ class Fault(Enum):
     SAVED_THEN_503_WITH_ID = auto()
     DROPPED = auto()
     SAVED_THEN_DROPPED = auto()
-    INCOMPLETE = auto()  # waits for a query; other calls pass it by
+    INCOMPLETE = auto()  # This affects only a query, and other calls pass it by.
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """How a call ends: with JSON, with the edge's HTML, or at status 0 with a dropped line."""
+    """The end of a call: JSON, the edge's HTML, or status 0 for a dropped connection."""
 
     status: int
     body: Json | None = None
@@ -93,7 +93,7 @@ _AFTER_THE_CALL: dict[Fault, Callable[[Json], Outcome]] = {
 
 
 def suffer(fault: Fault, perform: Callable[[], Json]) -> Outcome:
-    """The outcome of a call under `fault`, which decides whether the call is performed at all."""
+    """Gives the outcome of a call under `fault`, which decides whether it is performed at all."""
     if fault in _AFTER_THE_CALL:
         return _AFTER_THE_CALL[fault](perform())
     return _INSTEAD_OF_THE_CALL[fault]
@@ -102,7 +102,7 @@ def suffer(fault: Fault, perform: Callable[[], Json]) -> Outcome:
 @dataclass
 class Injection:
     fault: Fault
-    remaining: int | None  # None for no end
+    remaining: int | None  # None means that it has no end.
     when: Callable[[Call], bool]
 
     def suits(self, call: Call) -> bool:

@@ -19,7 +19,7 @@ _ABSENT = object()
 
 
 def decode_body(raw: bytes) -> Any:
-    """The JSON in a request's body, or None if there is no body."""
+    """Gives the JSON in a request's body, or None if there is no body."""
     if len(raw) > MAX_BODY_BYTES:
         raise Refusal(413, "validation_error", "Request body too large.")
     try:
@@ -43,7 +43,7 @@ class Field:
 
     @property
     def present(self) -> bool:
-        """True for an explicit null too: Notion tells it from a missing key."""
+        """An explicit null counts as present, since Notion tells it from a missing key."""
         return self.value is not _ABSENT
 
     @property
@@ -111,7 +111,7 @@ class Field:
         return self.value
 
     def id(self) -> str:
-        """An id, with or without dashes, in its dashed form."""
+        """Gives an id in its dashed form, whether or not it was sent with dashes."""
         if not isinstance(self.value, str) or not _ID.fullmatch(self.value):
             self.refuse("a valid uuid")
         return str(UUID(self.value))

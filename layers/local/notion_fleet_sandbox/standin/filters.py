@@ -61,7 +61,7 @@ _OPERATORS = {
 
 
 def comparable(page: Page, column: Column) -> Any:
-    """A row's value as filters and sorts see it: None when empty, ids for things chosen."""
+    """Gives a value as filters and sorts see it: None if it is empty, and ids for choices."""
     value = read_value(page, column)
     match column.type:
         case "title" | "rich_text":

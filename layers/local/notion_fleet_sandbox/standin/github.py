@@ -34,7 +34,8 @@ class GitHubStandIn:
     def reset(self) -> None:
         self.token, self.login, self.organisations = self._first_token, "sam", {"birchworks"}
         self.repos: list[Repo] = []
-        self.sees_private = True  # false for a token that awaits approval or has another owner
+        # This is false for a token that awaits approval or has another owner.
+        self.sees_private = True
         self.faults: list[Fault] = []
         self.calls: list[HttpRequest] = []
         self.calls_left, self.limit_resets_at = float("inf"), self._clock()
@@ -91,7 +92,7 @@ class GitHubStandIn:
         for fault in self.faults:
             if fault.times and fault.part in request.path:
                 fault.times -= 1
-                if fault.status == 200:  # as GraphQL fails
+                if fault.status == 200:  # GraphQL fails with a 200.
                     return HttpResponse.json(200, {"errors": [{"message": fault.message}]})
                 return _error(fault.status, fault.message, fault.headers)
         return None

@@ -37,9 +37,11 @@ class Repo:
     archived: bool = False
     has_issues: bool = True
     hides_branches: bool = False
-    alerts: list[str] | None = field(default_factory=list)  # severities; none if switched off
+    # These are severities. None means that alerts are switched off.
+    alerts: list[str] | None = field(default_factory=list)
     issues: dict[int, "Issue"] = field(default_factory=dict)
-    left: dict[int, "Issue | None"] = field(default_factory=dict)  # transferred, or deleted
+    # These issues were transferred or deleted.
+    left: dict[int, "Issue | None"] = field(default_factory=dict)
     numbers: Iterator[int] = field(default_factory=lambda: count(1))
 
     @property
@@ -164,7 +166,7 @@ def alert(api: str, numbered: tuple[int, str]) -> Json:
 
 
 def refs(it: Repo, start: int) -> Json:
-    """A repository as GraphQL gives it, with a hundred of its branches."""
+    """Gives a repository as GraphQL does, with a hundred of its branches."""
     nodes = [
         {"name": name, "target": {"committedDate": _time(each.committed_at)}}
         for name, each in it.branches.items()

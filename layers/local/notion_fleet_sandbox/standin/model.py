@@ -22,13 +22,13 @@ class DateRange(NamedTuple):
     start: str
     end: str | None
     time_zone: str | None
-    instant: datetime  # of the start, for filters and sorts
+    instant: datetime  # Filters and sorts use this, which is its start.
 
 
 class Span(NamedTuple):
     """One item of rich text."""
 
-    type: str  # text, equation, or what is mentioned: user, page, database, date
+    type: str  # This is text, equation, or what is mentioned: user, page, database or date.
     text: str
     href: str | None = None
     target: User | DateRange | str | None = None
@@ -46,7 +46,7 @@ class Option(NamedTuple):
     id: str
     name: str
     color: str
-    group: str  # matters in a status column only
+    group: str  # This matters only in a status column.
 
 
 @dataclass
@@ -55,10 +55,10 @@ class Column:
     name: str
     type: str
     description: str | None = None
-    options: dict[str, Option] = field(default_factory=dict)  # by id, in order
+    options: dict[str, Option] = field(default_factory=dict)  # These are by id, and in order.
     number_format: str = "number"
-    target: "DataSource | None" = None  # of a relation
-    definition: Json = field(default_factory=dict)  # of a formula or a rollup
+    target: "DataSource | None" = None  # Only a relation has one.
+    definition: Json = field(default_factory=dict)  # Only a formula or a rollup has one.
 
     @property
     def slot(self) -> tuple[str, str]:
@@ -80,7 +80,8 @@ class Node:
     parent: "Node | None"
     created: Stamp
     edited: Stamp
-    children: list["Node"] = field(default_factory=list, repr=False)  # trashed ones too
+    # This includes the trashed ones.
+    children: list["Node"] = field(default_factory=list, repr=False)
     icon: Json | None = None
     in_trash: bool = False
     shared: bool = True
@@ -95,7 +96,7 @@ class Node:
 
     @property
     def listed(self) -> bool:
-        """Whether it shows among its parent's children."""
+        """Says whether it shows among its parent's children."""
         return self.shared and not self.in_trash
 
     def visible_children(self) -> list["Node"]:
@@ -112,7 +113,7 @@ class Node:
 class Block(Node):
     type: str
     content: Json
-    original: "Block | None" = None  # of a synced block that is a copy
+    original: "Block | None" = None  # Only the copy of a synced block has one.
 
     def visible_children(self) -> list[Node]:
         return self.original.visible_children() if self.original else super().visible_children()
@@ -120,12 +121,13 @@ class Block(Node):
 
 @dataclass(eq=False, kw_only=True)
 class Page(Node):
-    tiebreak: float  # its place among rows that sort alike
-    values: dict[tuple[str, str], Any] = field(default_factory=dict)  # by Column.slot
+    tiebreak: float  # This is its place among rows that sort alike.
+    values: dict[tuple[str, str], Any] = field(default_factory=dict)  # These are by Column.slot.
     cover: Json | None = None
     is_archived: bool = False
     is_locked: bool = False
-    uncomputed: set[str] = field(default_factory=set)  # ids of formula and rollup columns
+    # These are the ids of formula and rollup columns.
+    uncomputed: set[str] = field(default_factory=set)
     comments: list[Json] = field(default_factory=list)
 
     @property
@@ -146,7 +148,7 @@ class DataSource(Node):
     title: RichText
     columns: list[Column]
     rows: list[Page] = field(default_factory=list, repr=False)
-    nested: list["DataSource"] = field(default_factory=list, repr=False)  # only a wiki has any
+    nested: list["DataSource"] = field(default_factory=list, repr=False)  # Only a wiki has any.
 
     def visible_columns(self) -> list[Column]:
         """Notion leaves out a relation whose target the connection cannot see."""

@@ -12,8 +12,8 @@ _WINDOW = timedelta(seconds=60)
 
 @dataclass
 class RateLimit:
-    per_minute: int = 180  # the connection's budget, which may be spent in one burst
-    crowded: float = 0.0  # the share of calls refused because other connections are busy
+    per_minute: int = 180  # This is the connection's budget, which may be spent in one burst.
+    crowded: float = 0.0  # This share of calls is refused because other connections are busy.
     seed: int = 0
 
     _window_ends: datetime | None = field(default=None, init=False)
@@ -24,7 +24,7 @@ class RateLimit:
         self._draws: list[int] = []
 
     def refusal(self, now: datetime) -> Outcome | None:
-        """None if the call may go ahead, which spends some of the budget."""
+        """Gives None if the call may go ahead, which spends some of the budget."""
         if self._window_ends is None or now >= self._window_ends:
             self._window_ends, self._spent = now + _WINDOW, 0
         if self._spent >= self.per_minute:

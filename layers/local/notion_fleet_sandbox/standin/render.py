@@ -35,7 +35,7 @@ def render_list(kind: str, results: list[Json], next_cursor: str | None = None) 
 
 
 def cut_off(answer: Json) -> Json:
-    """A query's answer that ends early, and says so only in `request_status`."""
+    """Gives a query's answer that ends early, and says so only in `request_status`."""
     return {**marked_incomplete(answer), "next_cursor": None, "has_more": False}
 
 
@@ -114,7 +114,7 @@ def _container(node: Database | DataSource, database: Database) -> Json:
         "is_inline": database.is_inline,
         "icon": deepcopy(node.icon),
         "cover": deepcopy(database.cover),
-        "url": address(database.id),  # even a data source's address holds the database's id
+        "url": address(database.id),  # Even a data source's address holds the database's id.
         "public_url": None,
     }
 

@@ -55,7 +55,7 @@ def chosen_columns(columns: list[Column], keys: list[str]) -> list[Column]:
 
 
 def changed_columns(columns: list[Column], changes: Field, workspace: Workspace) -> list[Column]:
-    """The schema after `changes`. The old one is left as it was, in case of a refusal."""
+    """Gives the schema after `changes`. The old one is left as it was, in case of a refusal."""
     by_id = {column.id: column for column in columns}
     for key, change in changes.entries():
         old = find_column(columns, key)

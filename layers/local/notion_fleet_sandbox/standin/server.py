@@ -60,12 +60,12 @@ class StandIn(Switches):
 
     @property
     def root_page_id(self) -> str:
-        """A shared page under which databases can be created."""
+        """Gives a shared page under which databases can be created."""
         return self._workspace.root.id
 
     @property
     def person_id(self) -> str:
-        """The one user besides the bot."""
+        """Gives the one user besides the bot."""
         return self._workspace.person.id
 
     def inject(
@@ -105,13 +105,13 @@ class StandIn(Switches):
         page.uncomputed.add(found.id)
 
     def rows(self, database_id: str) -> list[Json]:
-        """The rows that are not in the trash, oldest first, shared or not."""
+        """Gives the rows that are not in the trash, oldest first, shared or not."""
         with self._lock:
             rows = self._node(Database, database_id).rows()
             return [render_page(row, row.columns, _OWN_VERSION) for row in rows]
 
     def blocks(self, page_id: str) -> list[Json]:
-        """All the top-level blocks of a page, shared or not."""
+        """Gives all the top-level blocks of a page, shared or not."""
         with self._lock:
             children = self._node(Node, page_id).visible_children()
             return [render_block(child, _OWN_VERSION) for child in children]
@@ -156,7 +156,8 @@ class StandIn(Switches):
             is_personal = wire.read_token(request, self.token, self.personal_token) != self.token
             version = wire.read_version(request)
             if call.body is None:
-                decode_body(request.body)  # raises if the body was unreadable, not just absent
+                # This raises if the body was unreadable, and not merely absent.
+                decode_body(request.body)
             return self._perform(
                 call, version, self.query_lag, self.capabilities, by_personal_token=is_personal
             )

@@ -40,5 +40,6 @@ def in_order(rows: list[Page], sorts: list[Sort]) -> list[Page]:
 def _sort_key(row: Page, column: Column) -> Any:
     value = comparable(row, column)
     if value and column.type in OPTION_TYPES:
-        return list(column.options).index(value[0])  # the schema's order, not the alphabet's
+        # Options sort in the schema's order, and not the alphabet's.
+        return list(column.options).index(value[0])
     return value.casefold() if value and column.type in TEXT_TYPES else value

@@ -54,7 +54,7 @@ def store_values(page: Page, changes: list[Change]) -> None:
 
 
 def read_value(page: Page, column: Column) -> Any:
-    """None if never set. All three kinds of option column give a list."""
+    """Gives None if it was never set. All three kinds of option column give a list."""
     if column.type in OPTION_TYPES:
         chosen = page.values.get(column.slot, ())
         return [column.options[option_id] for option_id in chosen if option_id in column.options]

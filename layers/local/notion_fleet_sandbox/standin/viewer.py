@@ -38,7 +38,7 @@ def _html(status: int, template: str, workspace: Workspace, **values: object) ->
 
 
 def _destination(url: str | None) -> str | None:
-    """Where a link may lead. Notion's page addresses stay here, where those pages are."""
+    """Gives where a link may lead. Notion's page addresses lead here, where those pages are."""
     if not url or not url.lower().startswith(("http://", "https://")):
         return None
     own = _NOTION_ADDRESS.fullmatch(url)

@@ -17,7 +17,7 @@ _EDGE_PAGE = "<!DOCTYPE html><html><title>Cloudflare</title><h1>Attention requir
 
 def read_call(request: HttpRequest) -> Call:
     body = None
-    with suppress(Refusal):  # refused later, after the token has been checked
+    with suppress(Refusal):  # It is refused later, after the token has been checked.
         body = decode_body(request.body)
     query = {key.removesuffix("[]"): values for key, values in request.query.items()}
     return Call(request.method, request.path.removeprefix(API_PREFIX), body, query)

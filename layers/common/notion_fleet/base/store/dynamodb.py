@@ -36,7 +36,7 @@ _PASSING = {
 
 
 class StoreRefused(AwsRefused, StoreUnavailable):
-    """Work that can go on without the table does so whatever the reason, hence the second base."""
+    """It is also a StoreUnavailable, so that work that can do without the table goes on."""
 
     def __init__(self, error: ClientError) -> None:
         super().__init__(
@@ -78,7 +78,8 @@ class DynamoTable:
             ScanIndexForward=not newest_first,
             **({"Limit": page_size} if page_size else {}),
         )
-        return (item for item in items if item.sk != span.before)  # BETWEEN includes it
+        # BETWEEN includes its upper bound, and a Range does not.
+        return (item for item in items if item.sk != span.before)
 
     def write(self, changes: Sequence[Change], revision: str) -> None:
         writes = [self._action(change) for change in changes]
@@ -90,7 +91,7 @@ class DynamoTable:
             self._call("delete_item", **writes[0]["Delete"])
 
     def snapshot(self) -> Iterable[Item]:
-        """A scan can see half of a transaction. Two alike in a row have seen none by halves."""
+        """Scans until two scans agree, since one can see half of a transaction."""
         earlier = None
         for _ in range(_ATTEMPTS):
             items = list(self._paged("scan"))

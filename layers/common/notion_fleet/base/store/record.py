@@ -20,7 +20,7 @@ _PACK_FROM_BYTES = 16_000
 # A handoff holds its reason twice, too far apart for zlib to notice. xz does, but is slower.
 _PACK_HARDER_FROM_BYTES = 250_000
 _BRACES = re.compile(r"\{(.+?)\}")
-_LARGEST_BYTES = 405_000  # DynamoDB takes 409,600, with the key and the other attributes
+_LARGEST_BYTES = 405_000  # DynamoDB takes 409,600, which includes the key and the other attributes.
 _XZ = b"\xfd7zXZ"
 
 
@@ -31,8 +31,8 @@ class Item(NamedTuple):
     sk: str
     format: int
     revision: str
-    ttl: int | None  # seconds since the epoch
-    data: str | bytes  # JSON, or packed JSON
+    ttl: int | None  # This is in seconds since the epoch.
+    data: str | bytes  # This is JSON, or compressed JSON.
 
     @property
     def json(self) -> str | bytes:
@@ -69,7 +69,7 @@ class Record(BaseModel):
 
     @property
     def expires_at(self) -> datetime | None:
-        """When DynamoDB may clean it away. That can take days, so no rule relies on it."""
+        """DynamoDB may delete it after this time. That can take days, so no rule relies on it."""
         return None
 
     def to_item(self, revision: str) -> Item:
@@ -130,7 +130,7 @@ def _packed(data: bytes) -> bytes:
     packed = zlib.compress(data)
     if len(packed) < _PACK_HARDER_FROM_BYTES:
         return packed
-    import lzma  # rarely needed, and some builds of Python lack it
+    import lzma  # It is rarely needed, and some builds of Python lack it.
 
     return lzma.compress(data, preset=1)
 
@@ -152,7 +152,7 @@ def _key(model: type[Record], *values: object) -> Key[Any]:
 
 @cache
 def _key_form(pk: str, sk: str) -> tuple[str, str, int, list[Callable[[Record], object]]]:
-    """The two format strings, how many values the first takes, and how to read each value."""
+    """Gives two format strings, how many values the first takes, and a reader for each value."""
     readers: list[Callable[[Record], object]] = [attrgetter(n) for n in _BRACES.findall(pk + sk)]
     return _BRACES.sub("{}", pk), _BRACES.sub("{}", sk), pk.count("{"), readers
 

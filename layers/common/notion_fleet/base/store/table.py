@@ -28,8 +28,8 @@ class StoreUnavailable(Unavailable):
 @dataclass(frozen=True)
 class Change:
     key: Key[Record]
-    read: str | None  # the revision that the key must still hold; none if it must be free
-    item: Item | None  # none leaves the key free, and then it may be free already
+    read: str | None  # The key must still hold this revision. None means that the key must be free.
+    item: Item | None  # None deletes the item, and it is no conflict if the item is gone already.
 
     @classmethod
     def saving(cls, record: Record, revision: str) -> Self:
@@ -38,7 +38,7 @@ class Change:
 
 
 class Table(Protocol):
-    """What a database must do to hold a fleet. A failure is raised as StoreUnavailable."""
+    """The operations that a database needs to hold a fleet. A failure raises StoreUnavailable."""
 
     def get(self, key: Key[Record]) -> Item | None: ...
 
@@ -49,10 +49,10 @@ class Table(Protocol):
     ) -> Iterator[Item]: ...
 
     def write(self, changes: Sequence[Change], revision: str) -> None:
-        """All or nothing, and durable once it returns. Raises Conflict."""
+        """Writes all or nothing, and durably. Raises Conflict."""
 
     def snapshot(self) -> Iterable[Item]:
-        """Every item, as of one moment."""
+        """Gives every item, as of one moment."""
 
     def load(self, items: Iterable[Item]) -> None:
         """Puts them in order, whatever their keys hold."""
@@ -81,7 +81,7 @@ class Store:
     def commit(
         self, *save: Record, delete: Sequence[Record] = (), absent: Sequence[Key[Record]] = ()
     ) -> None:
-        """All or nothing. Raises Conflict if a record has changed, or one of `absent` exists."""
+        """Writes all or nothing. Raises Conflict if a record changed, or one of `absent` exists."""
         revision = secrets.token_hex(16)
         changes = [
             *(Change.saving(record, revision) for record in save),

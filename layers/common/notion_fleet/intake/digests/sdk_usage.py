@@ -48,7 +48,7 @@ _OURS = [name for name in Calls.model_fields if name != "model"]
 
 
 def flattened(sent: dict[str, Any]) -> dict[str, Any]:
-    """With snake_case keys, and with the usage of a whole response beside its model."""
+    """Makes the keys snake_case, and puts the usage of a whole response beside its model."""
     figures = _renamed(sent, _snake)
     for wrapper in _WRAPPERS:
         if isinstance(figures.get(wrapper), dict):
@@ -60,7 +60,7 @@ def flattened(sent: dict[str, Any]) -> dict[str, Any]:
 
 
 def calls_in(figures: dict[str, Any], warnings: list[str]) -> Calls | None:
-    """None if it counts no tokens. The result names no model."""
+    """Gives None if the figures count no tokens. The result names no model."""
     counts = _counts(figures, warnings)
     inner = {f"{k}.{i}": n for k, v in counts.items() if isinstance(v, dict) for i, n in v.items()}
     found = {_OTHER_NAMES.get(key, key): count for key, count in (counts | inner).items()}
@@ -84,7 +84,7 @@ def _extracted(counts: dict[str, Any], provider: str, flavor: str) -> dict[str, 
 
 
 def _counts(figures: dict[str, Any], warnings: list[str], at: str = "usage") -> dict[str, Any]:
-    """Only the counts. One that cannot be read is left out, with a warning."""
+    """Gives only the counts. One that cannot be read is left out, with a warning."""
     counts: dict[str, Any] = {}
     for key, value in figures.items():
         path = f"{at}.{key}"

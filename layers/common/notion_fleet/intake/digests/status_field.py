@@ -11,7 +11,7 @@ _ALSO_SENT_AS = {"success": "complete", "ok": "complete", "failure": "failed", "
 
 
 def _status(sent: object) -> object:
-    """Read as a status line is, so that "❌ Complete" is no success."""
+    """Reads it like a status line, so that "❌ Complete" is not a success."""
     by_bare = {bare(value): value for value in get_args(StatusValue)} | _ALSO_SENT_AS
     if isinstance(sent, str) and bare(sent) in by_bare:
         return read_status_value(sent) or by_bare[bare(sent)]

@@ -33,7 +33,7 @@ from notion_fleet.runtime import Invocation
 from notion_fleet.wiring import parts
 
 _SAME_DIGEST_FOR = timedelta(days=1)
-_SECONDS_FOR_AN_URGENT_PAGE = 8  # its alert waits for the link, but no longer
+_SECONDS_FOR_AN_URGENT_PAGE = 8  # Its alert waits this long for the link.
 
 
 @dataclass(frozen=True)
@@ -118,12 +118,12 @@ def _escalation_records(invocation: Invocation, digest: Digest, report: Report) 
 
 
 def is_workers_alone(invocation: Invocation, agent: Agent) -> bool:
-    """Whether no model is behind this call: a schedule or the operator made it."""
+    """Says whether a schedule or the operator made this call, with no model behind it."""
     return invocation.caller is None or agent.run_on_schedule
 
 
 def _with_notice(digest: Digest, run: Run | None) -> Digest | None:
-    """None if the run was told of no degraded data, or says so itself."""
+    """Gives None if the run was told of no degraded data, or mentions that itself."""
     notice = run.notice if run else None
     said = (digest.input_versions, digest.summary, *(flag.description for flag in digest.flagged))
     if notice is None or any(bare(notice) in bare(text) for text in said):
@@ -132,7 +132,7 @@ def _with_notice(digest: Digest, run: Run | None) -> Digest | None:
 
 
 def _left_open(log: RunLog, run: Run, report: Report) -> list[str]:
-    """Why a good digest did not close a problem of its own work."""
+    """Says why a good digest did not close a problem of its own work."""
     if report.failure or not run.has_ended:
         return []
     if run.failure:

@@ -25,7 +25,7 @@ _AROUND_A_RUN = timedelta(hours=1)
 
 
 class Unknown(FleetError):
-    """Notion did not say, for the reason in the message."""
+    """Notion gave no answer, and the message says why."""
 
     def __init__(self, message: str, *, may_pass: bool = False) -> None:
         super().__init__(message)
@@ -63,7 +63,7 @@ class AgentsApi:
         wanted: list[Json] = [
             {"property": "updated_at", "timestamp": {"on_or_after": since.isoformat()}}
         ]
-        if len(agent_ids) <= _PAGE_SIZE:  # Notion takes no longer list
+        if len(agent_ids) <= _PAGE_SIZE:  # Notion does not take a longer list.
             each_id = ({"equals": str(UUID(each))} for each in agent_ids)
             wanted.append({"or": [{"property": "agent_id", "string": it} for it in each_id]})
         order = [{"property": "updated_at", "direction": "ascending"}]

@@ -20,8 +20,9 @@ def run(check: HealthCheck) -> None:
     state = check.invocation.store.get(NotionAgentsState.at()) if linked else None
     if state is None:
         return
-    if state.read_at == check.invocation.now:  # or we do not know how they stand in Notion
-        with suppress(Conflict):  # the schedule fired twice
+    if state.read_at == check.invocation.now:
+        # Otherwise we do not know how the agents stand in Notion.
+        with suppress(Conflict):  # The schedule fired twice.
             for id_ in linked.keys() & state.statuses.keys():
                 _follow_pause(Unknowns(check, state), id_, linked[id_])
     for health in (linked[id_] for id_ in sorted(linked.keys() & state.disabled.keys())):
@@ -34,7 +35,7 @@ def run(check: HealthCheck) -> None:
 
 
 def _should_be_back(health: Health, now: datetime) -> bool:
-    """With no schedule it would miss nothing, and so seem well for good."""
+    """An agent with no schedule misses nothing, so one left disabled would seem well for good."""
     pause, latest = health.summary.last_pause(now), health.summary.latest
     if health.state == "suspended" or not (pause and pause.until):
         return False
@@ -45,7 +46,8 @@ def _follow_pause(unknowns: Unknowns, id_: str, health: Health) -> None:
     state, agent = unknowns.state, health.agent
     status, ours = state.statuses[id_], state.disabled.get(id_)
     is_wanted = agent.pause_in_notion and health.summary.pause_at(unknowns.check.invocation.now)
-    if is_wanted and status == "active" and ours != "done":  # if done, a person has enabled it
+    if is_wanted and status == "active" and ours != "done":
+        # If ours is "done", a person has enabled the agent again.
         state.disabled[id_] = "asked"
         unknowns.commit_with_state()
         if _set_enabled(unknowns, id_, agent.name, enabled=False):

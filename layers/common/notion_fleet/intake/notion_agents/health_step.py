@@ -29,7 +29,7 @@ from notion_fleet.monitor.steps import HealthCheck, Phase, Step
 
 _SECONDS = 25
 _PAGES_IN_A_CHECK = 10
-_OVERLAP = timedelta(minutes=5)  # for a session that a query shows late
+_OVERLAP = timedelta(minutes=5)  # A query may show a session late.
 _PASSING_FOR = timedelta(hours=1)
 _API = "api"
 
@@ -57,7 +57,7 @@ def run(check: HealthCheck) -> None:
     else:
         state.failing_since = None
         unknowns.known(_API)
-    with suppress(Conflict):  # the schedule fired twice
+    with suppress(Conflict):  # The schedule fired twice.
         unknowns.commit_with_state()
 
 
@@ -79,7 +79,7 @@ def _read_agents(
         is_open = any(each.is_about_the_agent for each in health.summary.open_incidents)
         stop = pause_of(its, now)
         if stop and not (is_ours or is_open or health.state == "suspended"):
-            with suppress(Conflict):  # the next check finds it paused still
+            with suppress(Conflict):  # The next check will find it still paused.
                 log = RunLog.as_of_now(check.invocation, agent)
                 log.summary = log.summary.but(incidents=bounded([*log.summary.incidents, stop]))
                 log.commit()

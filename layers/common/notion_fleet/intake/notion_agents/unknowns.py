@@ -21,7 +21,7 @@ class Unknowns:
             self._news.append(News(headline=f"Unknown: {what}", line=f"❔ Unknown: {what}. {why}"))
 
     def known(self, subject: str) -> None:
-        """So that it is news if it becomes unknown again."""
+        """Forgets that it was unknown, so that it is news if that happens again."""
         self.state.told_unknown = [each for each in self.state.told_unknown if each != subject]
 
     def commit_with_state(self) -> None:

@@ -57,15 +57,15 @@ def ingest(invocation: Invocation, agent: Agent, row: Row, origin: Origin = "typ
         blocks = invocation.notion.blocks(row.page.id)
         read_digest(row.title, blocks, invocation.fleet.tz)
     except NotionNotFound:
-        return  # deleted since the query
+        return  # The page was deleted after the query.
     except NotionRefused:
         if _is_awaited(invocation.store, row):
-            raise  # only its text can tell whose it is
+            raise  # Only the page's text can tell whose it is.
         # Its status is unknown for now, and it must not hold up the pages after it.
         blocks, read_again = [], True
     except FleetError:
         raise
-    except Exception as error:  # likewise, whatever is on it
+    except Exception as error:  # Any other fault counts the same, whatever is on the page.
         invocation.log_fault("Page not understood", error)
         blocks = []
 
@@ -73,7 +73,7 @@ def ingest(invocation: Invocation, agent: Agent, row: Row, origin: Origin = "typ
         found = invocation.store.get_many([KnownPage.at(row.page.id), *summary_keys(agent)])
         known = found[KnownPage.at(row.page.id)]
         if known.agent_id != agent.id if known else _may_be_ours(invocation, row, blocks):
-            return  # a page is one run, of one agent
+            return  # A page is one run of one agent.
         page = KnownPage(
             page_id=row.page.id,
             agent_id=agent.id,
@@ -125,7 +125,7 @@ def _may_be_ours(invocation: Invocation, row: Row, blocks: list[Block]) -> bool:
 
 
 def _is_awaited(store: Store, row: Row) -> bool:
-    """Whether a delivery of this title is still without its page."""
+    """Says whether a delivery of this title is still without its page."""
     pageless = (progress for progress in store.query(DeliveryProgress.all()) if not progress.page)
     return any(one_line(progress.title) == one_line(row.title) for progress in pageless)
 

@@ -60,7 +60,7 @@ def confirm(invocation: Invocation, agent: Agent, report: Report, page_id: str) 
 
 
 def pages_relied_on(agent: Agent, summary: AgentRunSummary) -> list[Report]:
-    """The pages that alone show a good run. Those of an agent that has moved are left out."""
+    """Gives the pages that alone show a good run, but not those of an agent that has moved."""
     runs = (run for run in summary.page_runs if run.written_in in (None, agent.database))
     return [run.main for run in runs if run.main]
 
@@ -79,7 +79,7 @@ class _Reader:
                 raise self.database.incomplete()
 
     def confirm_pages(self) -> None:
-        """No query shows a page going to the trash, so one more asks for those that matter."""
+        """Asks for the pages that matter, since no query shows a page going to the trash."""
         pages = [
             (agent, report)
             for agent in self.invocation.fleet.agents
@@ -118,7 +118,7 @@ class _Reader:
         return row.created_at >= minute_of(times[0]) or row.created_at in map(minute_of, times)
 
     def _ingest(self, rows: Sequence[Row]) -> None:
-        """The digests among them that are new or edited, also those that lost their title."""
+        """Records the digests that are new or edited, including those that lost their title."""
         fleet, name = self.invocation.fleet, self.database.layout.name
         known = known_pages(self.invocation.store, rows)
         for row in (row for row in rows if is_unread(row, known)):

@@ -21,7 +21,7 @@ from notion_fleet.monitor.runs.rules.status import (
 )
 from notion_fleet.notion.content import Block
 
-_NEAR_THE_TOP = 20  # blocks with text in them
+_NEAR_THE_TOP = 20  # Only blocks with text in them count.
 
 _FLAGGED, _ACTIONS, _SUMMARY, _REVIEW, _ESCALATIONS = _SECTIONS = tuple(
     map(
@@ -99,7 +99,7 @@ def read_digest(
 
 
 def _by_section(blocks: Sequence[Block], is_ours: bool) -> Iterator[tuple[str | None, Block]]:
-    """Each block with text, and which of the five sections it is in."""
+    """Gives each block with text, and which of the five sections it is in."""
     current = None
     for each in blocks:
         # People also head a section with a bold line, a toggle or a bullet.
@@ -125,7 +125,7 @@ def _items(body: Sequence[tuple[str | None, Block]], section: str) -> list[str]:
 
 
 def _opening_words(body: Sequence[tuple[str | None, Block]]) -> list[str]:
-    """The lines near the top that are no part of the header."""
+    """Gives the lines near the top that are not part of the header."""
     top = (b.text for part, b in body[:_NEAR_THE_TOP] if part is None and b.kind != "heading")
     lines = (line[:2000] for text in top for line in text.splitlines()[:_NEAR_THE_TOP])
     return [

@@ -10,7 +10,8 @@ from notion_fleet.base.masking import MASK, masked
 
 OUTPUT_BYTES = 10_000
 
-_MASKED_LENGTH = 5 * OUTPUT_BYTES  # more than is kept, so that the cut splits no credential
+# This is more than is kept, so that the cut splits no credential.
+_MASKED_LENGTH = 5 * OUTPUT_BYTES
 _COLOURS_AND_CONTROLS = re.compile(
     r"\x1b(?:\[[\d;:?]*[A-Za-z]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\(B)|[\x00-\x08\x0b-\x1f\x7f-\x9f]"
 )
@@ -31,7 +32,7 @@ _AFTERWORD = re.compile(
 
 
 def read_output(body: bytes, content_type: str, secret: str = "") -> str:
-    """The end of the body, as plain text without credentials or the ping's own `secret`."""
+    """Gives the end of the body as plain text, without credentials or the ping's `secret`."""
     headers = Message()
     headers["Content-Type"] = content_type
     declared = webencodings.lookup(headers.get_content_charset(""))
@@ -43,13 +44,13 @@ def read_output(body: bytes, content_type: str, secret: str = "") -> str:
 
 
 def cause_in(output: str) -> str | None:
-    """The last of the lines that say most about a failure."""
+    """Gives the last of the lines that say most about a failure."""
     lines = [line for line in output.splitlines() if line.strip()]
     return max(reversed(lines), key=_how_telling).strip() if lines else None
 
 
 def _how_telling(line: str) -> int:
-    """What went wrong says more than which command failed, and that more than any other line."""
+    """Ranks a line: a cause is highest, then a failed command, and then any other."""
     if _AFTERWORD.search(line):
         return 0
     if _COMMAND_FAILED.search(line):

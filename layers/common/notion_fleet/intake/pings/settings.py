@@ -3,6 +3,7 @@ from notion_fleet.base.settings import Count, Settings
 
 class PingSettings(Settings):
     table = "pings"
-    per_minute: Count = 60  # for one address, once its burst is used up
+    per_minute: Count = 60  # This is for one address, once its burst is used up.
     burst: Count = 120
-    max_created: Count = 100  # agents that ?create=1 has made, and that nobody has edited yet
+    # This counts the agents that ?create=1 has made, and that nobody has edited yet.
+    max_created: Count = 100

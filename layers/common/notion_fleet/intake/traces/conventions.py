@@ -49,7 +49,7 @@ _CLAUDE_TURN, _CLAUDE_MODEL = "claude_code.interaction", "claude_code.llm_reques
 
 
 def read_span(span: trace_pb2.Span) -> Span | None:
-    """None if it lacks an id or its times."""
+    """Gives None if the span lacks an id or its times."""
     trace_id, span_id = _hex(span.trace_id, 16), _hex(span.span_id, 8)
     start, end = span.start_time_unix_nano // 1000, span.end_time_unix_nano // 1000
     if not (trace_id and span_id and start):
@@ -138,7 +138,7 @@ def _tokens(name: str, attributes: Attributes) -> Calls | None:
 
 
 def _text(attributes: Attributes, *names: str) -> str:
-    """The first of these that the span has, as text."""
+    """Gives the first of these attributes that the span has, as text."""
     for value in (attributes[name] for name in names if name in attributes):
         kind = value.WhichOneof("value")
         if kind in ("string_value", "int_value", "double_value", "bool_value") and (

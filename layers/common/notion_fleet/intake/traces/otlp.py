@@ -106,7 +106,7 @@ def _from_protobuf(body: bytes) -> ExportTraceServiceRequest:
 
 
 def _fields(message: memoryview, path: tuple[int, ...]) -> Iterator[int]:
-    """The number of each field of the message, and of the messages that lie along the path."""
+    """Gives the number of each field of the message, and of the messages along the path."""
     at = 0
     while at < len(message):
         tag, at = _varint(message, at)

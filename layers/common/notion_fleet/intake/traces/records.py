@@ -5,7 +5,7 @@ from notion_fleet.intake.traces.rules import Trace
 
 
 class StoredTrace(Record):
-    """What a trace's spans add up to so far, for as long as more of them may come."""
+    """The sum of a trace's spans so far. It is kept for as long as more of them may come."""
 
     pk, sk, format = "TRACES#{agent_id}", "{trace_id}", 2
     agent_id: str

@@ -73,7 +73,7 @@ class Top(Value):
         )
 
     def with_other(self, other: Self) -> Self:
-        """One that lies within the other is a part of it. Two side by side are both the run."""
+        """A span within the other is a part of it. Two side by side both belong to the run."""
         outer, rest = sorted((self, other), key=lambda top: (not top.is_root, top.start, -top.end))
         if outer.is_root != rest.is_root or rest.end <= outer.end:
             return outer

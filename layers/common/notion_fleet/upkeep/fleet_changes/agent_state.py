@@ -13,7 +13,7 @@ from notion_fleet.runtime import Invocation
 
 
 def agents_in_use(invocation: Invocation, keys: Sequence[ApiKey]) -> list[Agent]:
-    """The agents that have a key or a run. Nobody would miss the default fleet's others."""
+    """Gives the agents that have a key or a run. Nobody would miss the default fleet's others."""
     summaries, _ = read_summaries(invocation)
     ids = {key.agent_id for key in keys} | {id_ for id_, each in summaries.items() if each.latest}
     return [agent for agent in invocation.fleet.agents if agent.id in ids]
@@ -37,7 +37,7 @@ def before_change(invocation: Invocation, new: Fleet) -> None:
 
 
 def _touched(old: Fleet, new: Fleet) -> list[Agent]:
-    """The old fleet's agents that are changed or removed. A fleet-wide setting touches all."""
+    """Gives the old agents that are changed or removed. A fleet-wide setting touches all."""
     if old.model_dump(exclude={"agents"}) != new.model_dump(exclude={"agents"}):
         return list(old.agents)
     entries = {agent.id: agent.model_dump() for agent in new.agents}

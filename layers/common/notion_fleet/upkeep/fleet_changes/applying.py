@@ -31,9 +31,9 @@ class Plan:
     stored: StoredFleet
     record: AppliedFleet
     changes: list[str]
-    kept: list[str]  # the edits that the file lacks, and that stay in force
-    removed: list[str]  # the agents whose keys stop working
-    orphaned_keys: list[ApiKey]  # the keys of agents that were removed earlier
+    kept: list[str]  # The file lacks these edits, and they stay in force.
+    removed: list[str]  # These agents' keys stop working.
+    orphaned_keys: list[ApiKey]  # These are the keys of agents that were removed earlier.
     warnings: list[str]
 
 

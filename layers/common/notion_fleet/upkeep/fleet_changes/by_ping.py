@@ -10,7 +10,7 @@ from notion_fleet.upkeep.fleet_changes.saving import StoredFleet
 
 
 def create_agent(invocation: Invocation, slug: str) -> bool:
-    """False if another ping has just made it."""
+    """Gives False if another ping has just made the agent."""
     is_new = False
 
     def change(stored: StoredFleet, entry: Entry | None) -> Entry:

@@ -11,7 +11,7 @@ from notion_fleet.fleet.model import Agent, Fleet
 
 
 def check_fleet(text: str) -> Fleet:
-    """All of parse_fleet's checks, and those that need the capabilities."""
+    """Makes all of parse_fleet's checks, and those that need the capabilities."""
     fleet = parse_fleet(text)
     problems = [problem for agent in fleet.agents for problem in _worker_problems(agent)]
     kinds = settings_kinds()

@@ -20,7 +20,7 @@ def create_key(
     *,
     read_only: bool = False,
 ) -> tuple[ApiKey, str]:
-    """The record, and the key itself, which cannot be had again. No agent means an operator."""
+    """Gives the record and the secret, which is not stored. With no agent it is an operator's."""
     secret = f"nfk_{secrets.token_urlsafe(32)}"
     key = ApiKey(
         hash=ApiKey.hash_of(secret),
@@ -37,7 +37,7 @@ def create_key(
 def create_ping_key(
     invocation: Invocation, agent_name: str | None, label: str = ""
 ) -> tuple[PingKey, str]:
-    """The record, and the last part of the address. No agent means the whole fleet."""
+    """Gives the record and the last part of the address. With no agent it is the fleet's."""
     secret = PingKey.new_secret(for_fleet=agent_name is None)
     key = PingKey(
         hash=PingKey.hash_of(secret),

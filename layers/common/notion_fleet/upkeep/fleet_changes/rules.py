@@ -35,7 +35,7 @@ def with_edit(
 
 
 def awaiting_a_schedule(edits: Sequence[Edit], fleet: Fleet) -> list[str]:
-    """The agents that a ping made, and that nobody has edited since."""
+    """Gives the agents that a ping made, and that nobody has edited since."""
     made = (fleet.find(edit.names[0]) for edit in edits if edit.by == "a ping")
     return [agent.name for agent in made if agent and has_only_a_name(agent)]
 
@@ -47,13 +47,15 @@ def has_only_a_name(agent: Agent) -> bool:
 @dataclass
 class Merged:
     text: str
-    edits: list[Edit] = field(default_factory=list)  # those that other copies may still lack
-    kept: list[str] = field(default_factory=list)  # a line for each edit that the file lacks
+    # Other copies of the file may still lack these.
+    edits: list[Edit] = field(default_factory=list)
+    # This has a line for each edit that the file lacks.
+    kept: list[str] = field(default_factory=list)
     conflicts: list[str] = field(default_factory=list)
 
 
 def merge(text: str, in_file: Fleet, record: AppliedFleet, stored: Fleet) -> Merged:
-    """The file, with each edit that it has not seen. A conflict leaves the file's entry."""
+    """Adds to the file each edit that it has not seen. In a conflict the file's entry stays."""
     merged, seen = Merged(text), last_edit_seen_by(text, record.edit_series)
     if all(edit.number <= seen for edit in record.edits):
         return Merged(text, list(record.edits))
@@ -66,7 +68,7 @@ def merge(text: str, in_file: Fleet, record: AppliedFleet, stored: Fleet) -> Mer
         if edit.number <= seen:
             merged.edits.append(edit)
         elif entry_mark(theirs) == entry_mark(ours):
-            continue  # the file has caught up by hand, so it speaks for this agent again
+            continue  # Someone has made the same edit in the file, so the file decides again.
         elif entry_mark(theirs) in edit.earlier_entries:
             document.put(theirs.name if theirs else name, source.entry(ours.name) if ours else None)
             merged.edits.append(edit)

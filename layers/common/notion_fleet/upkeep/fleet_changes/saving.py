@@ -18,7 +18,7 @@ _RETIRED_KEPT = 1000
 class StoredFleet:
     """The fleet as the table holds it now, which may be newer than a container's cached one."""
 
-    record: AppliedFleet | None  # none while the default fleet is in force
+    record: AppliedFleet | None  # This is None while the default fleet is in force.
     fleet: Fleet
 
     @classmethod
@@ -31,7 +31,7 @@ class StoredFleet:
         return self.record.text if self.record else default_fleet_text()
 
     def successor(self, invocation: Invocation, text: str) -> AppliedFleet:
-        """The record that would replace this one. Raises InvalidFleet."""
+        """Gives the record that would replace this one. Raises InvalidFleet."""
         return AppliedFleet(
             text=text,
             identities=carry_identities(self.fleet, parse_fleet(text), invocation.now),
@@ -51,7 +51,7 @@ class StoredFleet:
         after_change(replace(invocation, fleet=fleet_of(record)), self.fleet)
 
     def _retired_by(self, record: AppliedFleet, now: datetime) -> tuple[RetiredAgent, ...]:
-        """Those that it removes, and those removed earlier whose history is still kept."""
+        """Gives the agents that it removes, and those removed earlier whose history is kept."""
         if self.record is None:  # Nobody chose the default fleet's agents.
             return ()
         retired = [each for each in self.record.retired if now - each.retired_at < HISTORY]

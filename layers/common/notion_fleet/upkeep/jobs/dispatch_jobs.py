@@ -25,10 +25,10 @@ from notion_fleet.upkeep.jobs.handed_work import handed_work
 from notion_fleet.upkeep.jobs.records import Dispatched
 
 _CATCH_UP = timedelta(hours=12)
-_BEFORE_APPLY = timedelta(minutes=10)  # a new job owes no slot older than this
-_CLAIM = timedelta(seconds=30)  # a dispatcher lives no longer
-_RETRY_AFTER = timedelta(minutes=20)  # by when Lambda's own two retries are over
-_AFTER_A_RESTORE = timedelta(minutes=30)  # the longest that a job waits for the health check
+_BEFORE_APPLY = timedelta(minutes=10)  # A new job owes no slot that is older than this.
+_CLAIM = timedelta(seconds=30)  # A dispatcher lives no longer than this.
+_RETRY_AFTER = timedelta(minutes=20)  # Lambda's own two retries are over by then.
+_AFTER_A_RESTORE = timedelta(minutes=30)  # A job waits at most this long for the health check.
 _ATTEMPTS = 3
 
 
@@ -38,8 +38,8 @@ class _Job:
     worker: str
     body: dict[str, object]
     schedule: Schedule
-    agent: Agent | None = None  # whose scheduled run it is
-    requested_by: str | None = None  # the id of the agent that was handed it
+    agent: Agent | None = None  # It is set if the job is that agent's scheduled run.
+    requested_by: str | None = None  # This is the id of the agent that was handed the work.
 
 
 def run(invocation: Invocation) -> None:
@@ -54,9 +54,9 @@ def run(invocation: Invocation) -> None:
         try:
             start()
         except Conflict:
-            continue  # the schedule fired twice
+            continue  # The schedule fired twice.
         except (BotoCoreError, ClientError) as error:
-            failure = error  # the other jobs are still due
+            failure = error  # The other jobs are still due.
     if failure:
         raise failure
 
@@ -75,7 +75,7 @@ def _starts(
 def _slots(
     invocation: Invocation, dispatched: Mapping[str, Dispatched], new_since: datetime
 ) -> Iterator[tuple[_Job, datetime]]:
-    """Each job, with the latest time at which it fell due."""
+    """Gives each job, with the latest time at which it fell due."""
     since = invocation.now - _CATCH_UP
     for job in _jobs(invocation):
         first = since if job.name in dispatched else max(since, new_since)
@@ -127,7 +127,7 @@ def _is_owed(invocation: Invocation, job: _Job, slot: datetime, last: Dispatched
     if last and last.slot >= slot and not last.is_accepted:
         if invocation.now < last.started_at + _CLAIM:
             return False
-        last = None  # as if it had never been tried
+        last = None  # The slot is treated as if it had never been tried.
     if job.agent is None:
         return last is None or last.slot < slot
     if last and last.slot >= slot:
@@ -145,7 +145,7 @@ def _is_owed(invocation: Invocation, job: _Job, slot: datetime, last: Dispatched
 
 
 def _may_have_run_unseen(invocation: Invocation, agent: Agent) -> bool:
-    """In the fleet that a backup came from. The health check then finds its digest in Notion."""
+    """Says whether the backed-up fleet may have run it. The check then finds its digest."""
     state = invocation.store.get(HealthCheckState.at())
     if not (state and state.restore and invocation.now < state.restore.at + _AFTER_A_RESTORE):
         return False

@@ -17,7 +17,7 @@ from notion_fleet.teamwork.handoffs.records import StoredHandoff
 class HandedWork:
     agent: Agent
     client: str | None
-    asked_at: datetime  # by the latest handoff
+    asked_at: datetime  # The latest handoff was made then.
 
     @property
     def body(self) -> dict[str, object]:
@@ -25,7 +25,7 @@ class HandedWork:
 
 
 def handed_work(invocation: Invocation, since: datetime) -> list[HandedWork]:
-    """One for each agent and client, however many handoffs ask for it."""
+    """Gives one piece of work for each agent and client, however many handoffs ask for it."""
     asked = (
         work
         for handoff in invocation.store.query(StoredHandoff.since(since))

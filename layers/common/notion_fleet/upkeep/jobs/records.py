@@ -11,4 +11,4 @@ class Dispatched(Record):
     slot: datetime
     attempts: int
     started_at: datetime
-    is_accepted: bool = True  # false from the claim of the slot until Lambda has the job
+    is_accepted: bool = True  # It is false from the claim of the slot until Lambda has the job.

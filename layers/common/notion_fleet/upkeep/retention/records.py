@@ -9,9 +9,9 @@ from notion_fleet.notion.layouts import DatabaseName
 
 
 class Bookmark(Record):
-    """How far a walk through the digest databases has come, by the pages' creation time."""
+    """The point that a walk through the digest databases has reached, by creation time."""
 
     pk, sk = "BOOKMARKS", "{walk}"
     walk: str = "retention"
     reached: dict[DatabaseName, datetime] = Field(default_factory=dict)
-    obstacle: str | None = None  # what stopped the last walk, if a person must remove it
+    obstacle: str | None = None  # This stopped the last walk, and a person must remove it.

@@ -76,10 +76,10 @@ def _update_rows(check: HealthCheck, invocation: Invocation) -> None:
                 NewPage(database="agent_registry", title=agent.name, cells=cells),
                 shown,
             )
-        with suppress(Conflict):  # a second check at the same moment has recorded the same
+        with suppress(Conflict):  # A second check at the same moment has recorded the same.
             invocation.store.commit(row)
         if row.page_id is None:
-            break  # it waits in the outbox, and the rest would only join it
+            break  # This row waits in the outbox, and the rest would only join it.
     if refusal:
         raise refusal
 
@@ -99,7 +99,7 @@ def _mark_retired(
 def _own_rows(
     invocation: Invocation, stored: Mapping[str, RegistryRow], database_id: str
 ) -> dict[str, RegistryRow]:
-    """One for each agent. What is known of another database's rows does not count."""
+    """Gives a row for each agent. What is known of another database's rows does not count."""
     rows = {
         a.id: stored.get(a.id) or RegistryRow(agent_id=a.id, database_id="")
         for a in invocation.fleet.agents
@@ -117,7 +117,7 @@ def _change(
         row.is_unsure = True
         try:
             invocation.store.commit(row)
-        except Conflict:  # a second check at the same moment is writing it
+        except Conflict:  # A second check at the same moment is writing it.
             return
     if database.update_unless_gone(row.page_id, cells):
         row.shown, row.is_unsure = shown, False

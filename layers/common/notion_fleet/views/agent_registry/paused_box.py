@@ -15,7 +15,7 @@ PAUSED = "paused"
 
 
 def obey_boxes(check: HealthCheck, database: Database, rows: Mapping[str, RegistryRow]) -> None:
-    """One query, unless a box has changed."""
+    """Pauses or resumes as the boxes say. It makes one query, unless a box has changed."""
     invocation, has_changed = check.invocation, False
     listed = database.rows(IsSet(PAUSED), roles=[PAUSED])
     ticked = {row.page.id for row in listed if row.checked(PAUSED)}
@@ -29,9 +29,9 @@ def obey_boxes(check: HealthCheck, database: Database, rows: Mapping[str, Regist
         if page is None or page.is_hidden:
             row.lose_page()
             continue
-        if row.is_unsure:  # so a change is our own, and no command
+        if row.is_unsure:  # We may have changed the box ourselves, so it is not a command.
             row.is_ticked, row.is_unsure = page.checked(PAUSED), False
-            with suppress(Conflict):  # a second check at the same moment has recorded the same
+            with suppress(Conflict):  # A second check at the same moment has recorded the same.
                 invocation.store.commit(row)
             continue
         if page.cells.get(PAUSED) in (None, row.is_ticked):
@@ -46,7 +46,7 @@ def obey_boxes(check: HealthCheck, database: Database, rows: Mapping[str, Regist
                 pause(invocation, health.agent, asked, row)
             else:
                 end_pauses(invocation, health.agent, lambda each: each.covers(invocation.now), row)
-        except Conflict:  # the next check finds the box as it is, so nothing may overwrite it
+        except Conflict:  # The next check must find the box as it is, so nothing may overwrite it.
             row.is_ticked = not row.is_ticked
     if has_changed:
         check.refresh_overview()

@@ -10,10 +10,10 @@ class RegistryRow(Record):
     agent_id: str
     database_id: str
     page_id: str | None = None
-    shown: str = ""  # a fingerprint of what the row says
-    is_ticked: bool = False  # its Paused box, when last written or read
-    is_unsure: bool = False  # we set out to change that box, and have not heard how it went
-    generation: int = 0  # how often its row has been deleted in Notion
+    shown: str = ""  # This is a fingerprint of what the row says.
+    is_ticked: bool = False  # This is its Paused box, as it was last written or read.
+    is_unsure: bool = False  # We set out to change that box, and have not heard how it went.
+    generation: int = 0  # This counts how often its row has been deleted in Notion.
 
     def lose_page(self) -> None:
         self.page_id, self.shown, self.is_ticked = None, "", False

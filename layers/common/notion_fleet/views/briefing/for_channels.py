@@ -15,7 +15,7 @@ _LENGTH = 8000  # A chat service splits this into a few messages.
 def for_channels(
     invocation: Invocation, author: Agent, page: NewPage, delivery_id: str
 ) -> list[UnsentAlert]:
-    """What to commit with the page. It goes to each channel that takes its author's news."""
+    """Gives alerts to commit with the page, for each channel that takes its author's news."""
     if not invocation.fleet.settings(BriefingSettings).to_channels:
         return []
     text = "\n".join(_line(each) for each in page.blocks if each.text.strip())

@@ -86,7 +86,7 @@ def gather(invocation: Invocation, author: Agent, before: Coverage) -> tuple[Bri
     for lines in sources:
         try:
             offered += lines()
-        except Exception as error:  # the rest of the briefing is still worth having
+        except Exception as error:  # The rest of the briefing is still worth having.
             gaps.append(
                 f"A part of this briefing is absent. {invocation.log_fault('Lines', error)}"
             )
@@ -111,7 +111,7 @@ def _coverage(runs: list[Run], look_from: datetime, now: datetime) -> Coverage:
 
 
 def _closed_failures(health: Health, new: list[Run]) -> Iterator[Incident]:
-    """From the runs, which a briefing covers once, whenever they came to light."""
+    """Finds them in the runs, so that a briefing covers each once, however late it was found."""
     for result in (each for run in new for each in run.results() if each.outcome != "success"):
         incident = Incident.of_result(result)
         problems = (each for each in health.problems if each.last.group == incident.group)

@@ -17,7 +17,8 @@ class Coverage(Value):
     until: datetime
     look_from: datetime
     covered: tuple[str, ...] = ()
-    said: dict[str, dict[str, date]] = Field(default_factory=dict)  # see rules.Said; by agent id
+    # This is by agent id. See rules.Said.
+    said: dict[str, dict[str, date]] = Field(default_factory=dict)
 
 
 class LastBriefing(Record):
@@ -27,4 +28,4 @@ class LastBriefing(Record):
     delivery_id: str
     is_partial: bool = False
     coverage: Coverage
-    coverage_before: Coverage  # what counts if this one is discarded
+    coverage_before: Coverage  # This counts again if the briefing is discarded.

@@ -22,14 +22,14 @@ from notion_fleet.reviews.rules.resurfacing import age_days, needs_manual_review
 
 _SUSPECT, _BROKEN, _PARTIAL, _FLAGGED, _PENDING, _CLEAN, _NOT_DUE = range(7)
 _MARKS = {_SUSPECT: "🔎", _BROKEN: "❌", _PARTIAL: "⚠️", _FLAGGED: "⚠️", _PENDING: "⏳", _CLEAN: "✅"}
-_NAMED = 3  # of an agent's problems that are closed, and of its digests' links
-_FLAGS_LISTED = 20  # of one agent
-_REVIEWS_LISTED = 50  # of one agent, in one section
+_NAMED = 3  # This many of an agent's closed problems are named, and of its digests' links.
+_FLAGS_LISTED = 20  # This is for one agent.
+_REVIEWS_LISTED = 50  # This is for one agent, in one section.
 _REVIEW_LENGTH = 500
 _REMINDER_LENGTH = 80  # This is enough to recognise a flag that an earlier briefing gave whole.
 # Flags and review items each, so that the page fits one item of the table.
 _BYTES_FOR_QUOTES = 80_000
-_SAID_KEPT = 100  # of one agent
+_SAID_KEPT = 100  # This is for one agent.
 _AN_AGE = re.compile(r"\b\d[\d,.]* (?:hour|day|week)s?\b")
 
 # The findings and problems of an agent that a briefing has told, with the day on which it did.
@@ -41,7 +41,7 @@ class _Room:
     bytes_left: int = _BYTES_FOR_QUOTES
 
     def takes(self, text: str) -> bool:
-        self.bytes_left -= len(text.encode()) + 200  # and its link
+        self.bytes_left -= len(text.encode()) + 200  # The 200 bytes are for its link.
         return self.bytes_left >= 0
 
 
@@ -58,7 +58,7 @@ class AgentNews:
 
     @property
     def is_all_said(self) -> bool:
-        """Whether something is wrong or flagged, and none of it is new."""
+        """Says whether something is wrong or flagged, and none of it is new."""
         problem_ids = self.health.problem_ids if self.health.has_problem else ()
         is_new = (
             self.closed
@@ -98,8 +98,8 @@ class Briefing:
     notices: Sequence[Block]
     agents: Sequence[AgentNews]
     reviews: Sequence[ReviewItem]
-    review_urls: Mapping[str, str | None]  # by item id
-    is_partial: bool = False  # something could not be read
+    review_urls: Mapping[str, str | None]  # These are by item id.
+    is_partial: bool = False  # Something could not be read.
 
     @property
     def status(self) -> StatusValue:
@@ -127,7 +127,7 @@ def _mark(flag: str) -> str:
 
 
 def _in_order(agents: Sequence[AgentNews]) -> list[AgentNews]:
-    """New trouble, then what an earlier briefing told, then the rest. Each worst first."""
+    """Puts new trouble first, then what was told before, then the rest, each worst first."""
     return sorted(
         agents,
         key=lambda news: (news.rank != _SUSPECT, news.rank > _FLAGGED, news.is_all_said, news.rank),
@@ -200,7 +200,7 @@ def _work_runs(news: AgentNews, fleet: Fleet) -> list[Run]:
 
 
 def _new_flags(news: AgentNews, fleet: Fleet, room: _Room) -> dict[str, str]:
-    """Each once, however many runs raised it. If there are too many, the newest."""
+    """Gives each flag once, however many runs raised it. Of too many, it gives the newest."""
     runs = reversed(_work_runs(news, fleet))
     newest = {fold(f): f for run in runs for f in run.flagged if not news.has_said(f, run)}
     return {key: flag for key, flag in islice(newest.items(), _FLAGS_LISTED) if room.takes(flag)}

@@ -20,7 +20,7 @@ _AGENTS_LISTED = 200
 
 
 def write_weekly_report(invocation: Invocation, author: Agent, last_briefing: date | None) -> None:
-    """It is written once, however often this is called."""
+    """The report is written once, however often this is called."""
     monday = invocation.today - timedelta(days=invocation.today.weekday())
     if (last_briefing or invocation.today - timedelta(days=1)) >= monday:
         return
@@ -40,7 +40,7 @@ def write_weekly_report(invocation: Invocation, author: Agent, last_briefing: da
 
 
 def delivery_id_in(day: date) -> str:
-    """The id of the report that is written in that day's week."""
+    """Gives the id of the report that is written in that day's week."""
     return fingerprint("weekly report", day - timedelta(days=day.weekday()))
 
 

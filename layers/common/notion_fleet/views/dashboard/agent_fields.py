@@ -36,7 +36,7 @@ def changed_in(form: Form) -> list[str]:
 
 
 def with_fields(entry: Entry, form: Form) -> dict[str, Any]:
-    """The entry with the fields that were changed. Raises BadField."""
+    """Gives the entry with the fields that were changed. Raises BadField."""
     new = dict(entry)
     for name in changed_in(form):
         text = form[name].strip()

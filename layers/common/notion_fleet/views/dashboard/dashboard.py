@@ -45,7 +45,7 @@ class Dashboard:
     visit: Visit
     visitor: Visitor
     backend: Backend
-    api_url: str  # where agents call
+    api_url: str  # Agents call this address.
     recent_runs: RecentRuns
 
     def answer(self) -> Page:
@@ -82,7 +82,8 @@ class Dashboard:
             return Refusal(422, str(error), form, error.name)
         except FleetError as error:
             return Refusal(409 if isinstance(error, OutOfDate) else 422, str(error), form)
-        except ValidationError:  # actions check what a person types, so a hidden field is wrong
+        except ValidationError:
+            # Actions check what a person types, so a hidden field must be wrong.
             return Refusal(422, _NOT_OURS, form)
 
     def _draw(self, view: View, query: str, outcome: Done | Refusal | None) -> Page:

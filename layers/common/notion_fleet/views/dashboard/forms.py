@@ -20,7 +20,7 @@ class FormState:
     refusal: Refusal | None
 
     def value(self, name: str, stored: str = "") -> str:
-        """What was typed. A field that was left as it was drawn shows what is stored now."""
+        """Gives what was typed. A field that was left as it was drawn shows what is stored now."""
         sent = self.refusal.form if self.refusal else Form()
         return sent[name] if sent[name] != sent[f"was_{name}"] else stored
 

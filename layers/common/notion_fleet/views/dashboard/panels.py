@@ -9,13 +9,13 @@ from notion_fleet.base.errors import FleetError
 from notion_fleet.contract.panel import Panel, PanelContent, PanelRequest, Shortcut, Values
 from notion_fleet.views.dashboard.view import PageRequest
 
-AT_ONCE = 4  # reads that run side by side
+AT_ONCE = 4  # This many reads run side by side.
 
 
 @dataclass(frozen=True)
 class OfferedPanel:
     panel: Panel
-    template: str  # its path in the package
+    template: str  # This is its path in the package.
 
 
 PANELS = [
@@ -40,7 +40,8 @@ def read_panels(
         panel, limit = each.panel, request.limit(each.panel.name)
         try:
             content = panel.gather(PanelRequest(request.ask, request.invocation, agent_name, limit))
-        except FleetError as error:  # it says so at the top of the page, and hides no other
+        except FleetError as error:
+            # The page says so at the top, and still shows the other panels.
             return ReadPanel(panel, each.template, PanelContent({}, needs_person=True), str(error))
         return (
             ReadPanel(panel, each.template, content)

@@ -28,7 +28,7 @@ class Event:
 
 
 def events(history: History, limit: int) -> list[Event]:
-    """Newest first."""
+    """Gives runs and missed slots, newest first."""
     runs = (Event(run.id, _kind(run), run.arrived_at, run) for run in history.runs)
     missed = (Event(f"missed-{at:%Y%m%d%H%M}", "missed", at) for at in history.missed_slots)
     return sorted([*runs, *missed], key=lambda event: event.at, reverse=True)[:limit]
@@ -40,7 +40,7 @@ def _kind(run: PastRun) -> str:
 
 
 def output_of(problem: OpenProblem, past: Sequence[Event]) -> str | None:
-    """What the last run behind the problem printed."""
+    """Gives what the last run behind the problem printed."""
     return next((e.run.output for e in past if e.run and e.id == problem.run_id), None)
 
 
@@ -68,7 +68,7 @@ def own_metrics(run: PastRun) -> list[str]:
 
 
 def causes_first(agents: Sequence[AgentStatus]) -> list[AgentStatus]:
-    """Those with a problem, then the blocked, then the rest; each below all that block it."""
+    """Orders agents with a problem first, then the blocked, and each below all that block it."""
     by_name = {agent.agent_name: agent for agent in agents}
     placed: dict[str, AgentStatus] = {}
     met: set[str] = set()

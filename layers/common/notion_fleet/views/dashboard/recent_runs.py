@@ -12,7 +12,8 @@ from notion_fleet.views.dashboard.presenting import Event, events
 
 RECENT_RUNS = 30
 
-_KEPT_FOR = timedelta(minutes=5)  # an old page found in Notion may change no status
+# An old page that is found in Notion may add a run and change no status.
+_KEPT_FOR = timedelta(minutes=5)
 
 
 def read_events(ask: Ask, agent_name: str, limit: int) -> list[Event]:
@@ -27,7 +28,7 @@ class RecentRuns:
     _kept: dict[str, tuple[AgentStatus, datetime, list[Event]]] = field(default_factory=dict)
 
     def of(self, ask: Ask, agent: AgentStatus, now: datetime) -> list[Event] | None:
-        """None if they cannot be read."""
+        """Gives None if the runs cannot be read."""
         kept = self._kept.get(agent.agent_name)
         if kept and kept[0] == agent and abs(now - kept[1]) < _KEPT_FOR:
             return kept[2]

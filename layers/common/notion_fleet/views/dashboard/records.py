@@ -22,4 +22,4 @@ class DashboardSession(Pass):
 class SignInLink(Pass):
     pk, sk = "SIGN-IN-LINKS", "{hash}"
     is_used: bool = False
-    used_by: str = ""  # the hash of the nonce in the form that used it
+    used_by: str = ""  # This is the hash of the nonce in the form that used it.

@@ -40,7 +40,7 @@ _HEADERS = {
         "frame-ancestors 'none'"
     ),
     "Cache-Control": "no-store",
-    "Referrer-Policy": "same-origin",  # with none at all, a form's Origin would be "null"
+    "Referrer-Policy": "same-origin",  # With no referrer at all, a form's Origin would be "null".
     "X-Content-Type-Options": "nosniff",
 }
 
@@ -92,7 +92,7 @@ def _sentence(text: str) -> str:
 
 @pass_context
 def _destination(context: Context, url: str | None) -> str | None:
-    """Where a link leads, if it is one. A stand-in for Notion shows its own pages."""
+    """Gives where a link leads, if it is one. A stand-in for Notion shows its own pages."""
     if not (url and is_url(url)):
         return None
     parts, stand_in = urlsplit(url), context["stand_in_url"]

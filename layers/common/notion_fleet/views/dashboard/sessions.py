@@ -28,10 +28,10 @@ class Issued:
 
 @dataclass(frozen=True)
 class Visitor:
-    """Someone who has been let in."""
+    """A person who has been let in."""
 
     form_token: str
-    key_id: str | None = None  # none on the operator's own machine, where nobody signs in
+    key_id: str | None = None  # This is None on the operator's own machine, where nobody signs in.
     is_read_only: bool = False
 
 

@@ -21,7 +21,7 @@ class NotFound(FleetError):
 
 
 class Backend(Protocol):
-    """How the pages reach the fleet."""
+    """The way by which the pages reach the fleet."""
 
     @property
     def ask(self) -> Ask: ...
@@ -37,12 +37,12 @@ class PageRequest:
     recent_runs: RecentRuns
 
     def limit(self, list_name: str) -> int:
-        """How many entries of that list the address asks for."""
+        """Says how many entries of that list the address asks for."""
         asked, first = self.query.get(list_name, "")[:4], _LISTED_AT_FIRST.get(list_name, 5)
         return min(max(int(asked), first), _most(list_name)) if asked.isdecimal() else first
 
     def with_more(self, list_name: str) -> str | None:
-        """The query that asks for more of that list, if it can take more."""
+        """Gives the query that asks for more of that list, if it can take more."""
         limit, most = self.limit(list_name), _most(list_name)
         query = urlencode({**self.query, list_name: min(limit * 5, most)})
         return f"?{query}" if limit < most else None
@@ -50,11 +50,11 @@ class PageRequest:
 
 @dataclass(frozen=True)
 class View:
-    path: str  # below /dashboard
+    path: str  # This is the path below /dashboard.
     template: str
     gather: Callable[[PageRequest], Values]
-    tab: str | None = None  # its name in the navigation, if it is listed there
-    is_live: bool = True  # a page that is one form does not refresh itself
+    tab: str | None = None  # This is its name in the navigation, if it is listed there.
+    is_live: bool = True  # A page that is one form does not refresh itself.
 
 
 def agent_page(name: str) -> str:

@@ -14,14 +14,14 @@ class Visit:
     method: str
     path: str
     raw_query: str
-    headers: Mapping[str, str]  # names in lower case
+    headers: Mapping[str, str]  # The names are in lower case.
     body: bytes = b""
-    cookies: Sequence[str] = ()  # each as name=value
-    prefix: str = ""  # the path that a proxy puts before ours, such as /fleet
+    cookies: Sequence[str] = ()  # Each has the form name=value.
+    prefix: str = ""  # A proxy puts this path, such as /fleet, before ours.
 
     @property
     def home(self) -> str:
-        """The dashboard's path as the browser knows it."""
+        """Gives the dashboard's path as the browser knows it."""
         return self.prefix + HOME
 
     @property

@@ -15,7 +15,8 @@ _DEFAULT_SCHEMA = Field({"properties": {"Name": {"title": {}}}}, "body.initial_d
 def create(context: Context) -> Json:
     body, workspace = context.body, context.workspace
     body.only("parent", "title", "description", "is_inline", "icon", "cover", "initial_data_source")
-    body["parent"]["type"].choice(("page_id",))  # optional elsewhere, required here
+    # The type is optional elsewhere, but required here.
+    body["parent"]["type"].choice(("page_id",))
     parent = workspace.find(Page, body["parent"].variant(("page_id",))[1])
     require_editable(parent)
     database = Database(

@@ -32,7 +32,7 @@ CREATED_TASKS = "Created Tasks"
 
 _REPORT_SUMMARY = "Summary"
 _NOT_CONTENT = ("usage", "agent", "run_time", "states_day_only", "states_no_time", "is_report")
-_FITS_ANY_BLOCK = 50_000  # UTF-16 units
+_FITS_ANY_BLOCK = 50_000  # This is in UTF-16 units.
 
 
 class Flag(NamedTuple):
@@ -61,25 +61,27 @@ class Digest:
     status_value: StatusValue
     run_time: datetime
     states_day_only: bool = False
-    states_no_time: bool = False  # so its run time is that of its arrival
+    states_no_time: bool = False  # Its run time is then the time of its arrival.
     usage: Usage | None = None
     metrics: Mapping[str, float] = field(default_factory=dict)
     version: str | None = None
     scope: str
     input_versions: str
     summary: str
-    emoji: str | None = None  # the agent's own
-    digest_type: str | None = None  # the agent's first
+    emoji: str | None = None  # The default is the agent's own.
+    digest_type: str | None = None  # The default is the agent's first.
     doc_type: str | None = None
     flagged: Sequence[Flag] = field(default_factory=list)
-    urgent: Sequence[str] = field(default_factory=list)  # the descriptions of some of those
+    # These are the descriptions of the urgent flags.
+    urgent: Sequence[str] = field(default_factory=list)
     created_tasks: Sequence[Task] = field(default_factory=list)
     updated_tasks: Sequence[Task] = field(default_factory=list)
     closed_tasks: Sequence[Task] = field(default_factory=list)
     needs_review: Sequence[str] = field(default_factory=list)
     escalations: Sequence[Escalation] = field(default_factory=list)
-    details: Sequence[Block] = field(default_factory=list)  # follow the summary
-    is_report: bool = False  # for a reader outside the fleet, so without the agents' sections
+    details: Sequence[Block] = field(default_factory=list)  # These follow the summary.
+    # A report is for a reader outside the fleet, so it lacks the agents' sections.
+    is_report: bool = False
     clients: Sequence[str] = field(default_factory=list)
     projects: Sequence[str] = field(default_factory=list)
 
@@ -90,7 +92,7 @@ class Digest:
         return not (has_news or self.is_report or is_failure(self.status_value))
 
     def content(self) -> dict[str, object]:
-        """All that it says, apart from who says it and when."""
+        """Gives all that the digest says, apart from who says it and when."""
         # Newer fields count only if set, so that a resend across an upgrade is still the same.
         unset = (name for name in ("urgent", "metrics", "version") if not getattr(self, name))
         left_out = (*_NOT_CONTENT, *unset)
@@ -141,7 +143,7 @@ def _header(digest: Digest, fleet: Fleet) -> Iterator[Block]:
 
 
 def _labelled(label: str, text: str) -> list[Block]:
-    """On one line, with the label on every block, so that no caller's line can pass for ours."""
+    """Puts the text on one line and labels each block, so no caller's line can pass for ours."""
     parts = list(utf16_chunks(one_line(text), _FITS_ANY_BLOCK)) or [""]
     return [paragraph(f"{label}: {part}") for part in parts]
 

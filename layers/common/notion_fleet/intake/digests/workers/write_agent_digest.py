@@ -215,7 +215,7 @@ def _digest(request: Request, agent: Agent, run_time: datetime, invocation: Invo
 
 def _check_escalations(digest: Digest, invocation: Invocation) -> None:
     if targets := [each.to for each in digest.escalations]:
-        with suppress(StoreUnavailable):  # the digest is saved, and the reply must say so
+        with suppress(StoreUnavailable):  # The digest is saved, and the reply must say so.
             for part in parts("escalation_check"):
                 invocation.warn(*part.warnings(invocation, digest.agent, targets))
 

@@ -37,7 +37,7 @@ class Connection(Value):
 
     @property
     def host(self) -> str | None:
-        """The host of an MCP server, unless Notion hides it."""
+        """Gives the host of an MCP server, unless Notion hides it."""
         return self.account.get("server_host") if isinstance(self.account, dict) else None
 
 
@@ -47,7 +47,8 @@ class NotionAgent(Value):
     status: str
     pause_reason: str | None = None
     last_edited_time: object = None
-    last_run_at: AwareDatetime | str | None = Field(None, union_mode="left_to_right")  # or "hidden"
+    # The only text that Notion sends here is "hidden".
+    last_run_at: AwareDatetime | str | None = Field(None, union_mode="left_to_right")
     triggers: tuple[Trigger, ...] = ()
     connections: tuple[Connection, ...] = ()
 

@@ -39,7 +39,7 @@ class Reply(Queueable):
     lines: list[str] = Field([], description="The text that this call composed.")
 
 
-@worker(started_by_handoffs=False)  # or the day's one briefing would be written too early
+@worker(started_by_handoffs=False)  # A handoff would have the day's one briefing written too early.
 def compose_morning_briefing(request: Request, invocation: Invocation) -> Reply:
     """Write today's briefing: every run since the last one, worst first, then the review items. It
     counts as your digest. Asked again, it gives the same page.
@@ -74,7 +74,8 @@ def _accept(invocation: Invocation, author: Agent) -> tuple[str, Delivery | Deli
     write_weekly_report(invocation, author, last.day if last else None)
     before = coverage_so_far(invocation, last)
     briefing, coverage = gather(invocation, author, before)
-    if last and todays and is_written and briefing.is_partial:  # it has nothing to make good yet
+    if last and todays and is_written and briefing.is_partial:
+        # A partial briefing cannot improve on the one that is written.
         return last.title, todays
     page = _page(invocation, author, briefing, todays)
     delivery = Delivery.new(invocation, fingerprint(NAME, invocation.now), page, author)

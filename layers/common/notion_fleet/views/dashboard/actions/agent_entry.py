@@ -78,7 +78,7 @@ def _check_name(stored: StoredFleet, entry: Entry, own: Agent | None) -> None:
 def _edit(press: Press, name: str, change: Change) -> Agent | None:
     try:
         return edit_agent(press.invocation, name, change, "the dashboard")
-    except InvalidFleet as error:  # the entry is sound alone, so it clashes with another
+    except InvalidFleet as error:  # The entry is sound by itself, so it clashes with another.
         clash = one_line(str(error).partition("\n")[2])
         raise BadField("name", f"Name does not fit the fleet: {clash}.") from None
 

@@ -66,7 +66,7 @@ def _status(press: Press) -> get_fleet_status.Reply:
 
 
 def _as_drawn(press: Press) -> dict[str, object]:
-    """Whom the form is about, if their pause is still the one that the page showed."""
+    """Says whom the form is about. It refuses if their pause is not what the page showed."""
     status, seen = _status(press), press.form["seen"]
     agent = None if press.form["all"] else status.agents[0]
     pause = (agent.pause or agent.planned_pause) if agent else status.away

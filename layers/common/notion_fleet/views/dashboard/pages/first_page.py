@@ -12,7 +12,7 @@ from notion_fleet.views.dashboard import presenting
 from notion_fleet.views.dashboard.panels import AT_ONCE, read_panels
 from notion_fleet.views.dashboard.view import PageRequest, View
 
-_AGENTS_WITH_RUNS = 25  # so that the page's cost stops growing with the fleet
+_AGENTS_WITH_RUNS = 25  # With this limit, the page's cost stops growing with the fleet.
 
 
 def _gather(request: PageRequest) -> Values:
