@@ -77,8 +77,8 @@ def test_doctor_warns_of_writes_that_need_approval_and_of_another_schedule(box, 
 @pytest.mark.parametrize(
     ("end", "crons", "told"),
     [
-        ({"type": "date", "end_at": "2020-06-01T00:00:00.000Z"}, [], "linked"),
-        ({"type": "count", "occurrences": 3}, [], "linked"),
+        ({"type": "date", "end_at": "2020-06-01T00:00:00.000Z"}, [], "added"),
+        ({"type": "count", "occurrences": 3}, [], "added"),
         ({"type": "date", "end_at": "2099-06-01"}, ["0 9 * * *"], "2099-06-01 23:59"),
     ],
 )
@@ -122,3 +122,12 @@ def test_doctor_does_not_take_hidden_sessions_for_no_runs(box, cli, last_run):
     scout.agents.read_only.add(scout.id)
     scout.agents.change(scout.id, **last_run)
     assert "hides its runs" in said()
+
+
+def test_a_key_typed_at_the_end_of_an_imported_entry_belongs_to_the_agent(box, init):
+    box.notion.agents.add("Scout", triggers=[trigger(hour=9, timezone="Europe/Berlin")])
+
+    hows, _ = init()
+    text = Path("fleet.toml").read_text("utf-8") + 'digest_types = ["Scouting"]\n'
+
+    assert (hows, list(parse_fleet(text).find("Scout").digest_types)) == (["added"], ["Scouting"])

@@ -14,7 +14,7 @@ from notion_fleet.base.checks import DoctorOptions
 from notion_fleet.base.clock import Clock, Deadline
 from notion_fleet.base.errors import NotSetUp
 from notion_fleet.base.proxy import EnvironmentTransport
-from notion_fleet.base.text import counted, one_line, quoted
+from notion_fleet.base.text import counted, quoted
 from notion_fleet.base.times import HISTORY
 from notion_fleet.intake.notion_agents.api import TOKEN as AGENTS_TOKEN
 from notion_fleet.intake.notion_agents.api import AgentsApi
@@ -70,10 +70,9 @@ def init(
     Running it again changes nothing.
     """
     listed = _agents_in_notion(target) if from_notion else []
-    names = agent or [one_line(each.name) for each in listed[:1]]
     crontab = read_crontab(from_crontab) if from_crontab else None
-    is_cron_alone = crontab is not None and not (names or page)
-    entries = [{"name": name} for name in names] if names or crontab else None
+    is_cron_alone = crontab is not None and not (agent or listed or page)
+    entries = [{"name": name} for name in agent or ()] if agent or listed or crontab else None
     wrote = write_fleet(file, entries, zone, briefing=not is_cron_alone)
     check_fleet(read_fleet_file(file))
     say(f"Wrote {file}." if wrote else f"Kept {file}.", stderr=as_json)
