@@ -45,7 +45,7 @@ class Step:
 
 @dataclass
 class Unread:
-    """What could not be read, with the cause."""
+    """The sources that could not be read, with the cause."""
 
     databases: dict[DatabaseName, str] = field(default_factory=dict)
     pages: dict[str, str] = field(default_factory=dict)  # These are by the id of their agent.
@@ -53,14 +53,14 @@ class Unread:
 
     @classmethod
     def everything(cls, invocation: Invocation) -> Self:
-        """For a judgement that is made without asking Notion."""
+        """Use this for a judgement that is made without asking Notion."""
         return cls(dict.fromkeys(invocation.databases_in_use, "It was not asked."), is_at_once=True)
 
     def hides(self, agent: Agent) -> bool:
         return agent.database in self.databases or agent.id in self.pages
 
     def may_hide(self, health: Health) -> bool:
-        """Whether a page that we cannot read may be the run that the agent seems to lack."""
+        """Says whether a page that we cannot read may be the run that the agent seems to lack."""
         agent, latest = health.agent, health.summary.latest
         main = latest.main if latest else None
         # One that uses the API may fall back on a page. That is worth a look, but no long wait.
@@ -70,7 +70,7 @@ class Unread:
 
 
 def has_unstored_changes(health: Health, seen: Overview, unread: Unread) -> bool:
-    """Whether time has changed the agent's summary in a way that is certain, and not yet stored."""
+    """Says whether time has changed the summary in a way that is certain, and not yet stored."""
     if health.fault or unread.may_hide(health):
         return False
     stored, summary = seen.as_stored[health.agent.id], health.summary
@@ -79,7 +79,7 @@ def has_unstored_changes(health: Health, seen: Overview, unread: Unread) -> bool
 
 @dataclass
 class HealthCheck:
-    """What each capability's step is given."""
+    """Each capability's step is given this."""
 
     invocation: Invocation
     last_check: HealthCheckState
@@ -95,7 +95,7 @@ class HealthCheck:
 
     @property
     def seen(self) -> Overview:
-        """How the agents stand. In a large fleet, those that rest are left out."""
+        """Says how the agents stand. In a large fleet, those that rest are left out."""
         self._seen = self._seen or overview(self.invocation, self.last_check, self.awake_agents())
         self._first_seen = self._first_seen or self._seen
         return self._seen
@@ -106,12 +106,12 @@ class HealthCheck:
 
     @property
     def everyone(self) -> Overview:
-        """For a step that needs the agents that rest too."""
+        """Use this in a step that needs the resting agents too."""
         return self.seen if self._judges_all else overview(self.invocation, self.last_check)
 
     @cached_property
     def occasion(self) -> str | None:
-        """Every agent is judged when this changes. None if the fleet is small."""
+        """Every agent is judged when this changes. It is None if the fleet is small."""
         fleet = self.invocation.fleet
         if len(fleet.agents) <= _SMALL_FLEET:
             return None
@@ -137,11 +137,11 @@ class HealthCheck:
             self.faults[f"The check of {subject}"] = f"The check of {subject} failed. {cause}"
 
     def alert(self, *news: News, is_urgent: bool = False) -> UnsentAlert:
-        """One-off news. Commit it with the record that says so, and this check sends it once."""
+        """Makes an alert of one-off news. Commit it with its record, and it is sent once."""
         return UnsentAlert.of(Alert.of(news, is_urgent=is_urgent), self.invocation.now)
 
     def refresh_overview(self) -> None:
-        """After a step has changed how an agent stands."""
+        """Call this after a step has changed how an agent stands."""
         self._seen = None
 
     @contextmanager

@@ -9,7 +9,7 @@ from notion_fleet.reviews.records import ResolvedItem, StoredAnswer
 from notion_fleet.reviews.rules.items import Question
 
 ANSWER_LENGTH = 10_000
-_AT_ONCE = 45  # so that these and as many deletions fit one transaction
+_AT_ONCE = 45  # These and as many deletions fit one transaction.
 
 
 def answer_to(
@@ -25,7 +25,7 @@ def answer_to(
 def give_answers(
     store: Store, agent_id: str, now: datetime, dealt_with_until: datetime | None
 ) -> list[StoredAnswer]:
-    """The answers for a run that starts now. A run that fails or hangs leaves them to the next.
+    """Gives the answers for a run that starts now. If it fails or hangs, the next gets them.
 
     `dealt_with_until` is the start of the agent's last good run. May raise Conflict.
     """

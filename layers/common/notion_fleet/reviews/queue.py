@@ -16,9 +16,9 @@ from notion_fleet.reviews.records import (
 )
 from notion_fleet.reviews.rules.items import RaisedItems, ReviewItem, open_items
 
-_INDEXED = 10_000  # the most open items of one agent that its index holds
+_INDEXED = 10_000  # An agent's index holds at most this many open items.
 _PAGE = 50
-_WRITES_AT_ONCE = 90  # a transaction takes 100
+_WRITES_AT_ONCE = 90  # A transaction takes 100.
 
 
 def open_reviews(store: Store) -> Sequence[ReviewItem]:
@@ -28,7 +28,7 @@ def open_reviews(store: Store) -> Sequence[ReviewItem]:
 
 
 def raising(store: Store, raised: RaisedItems) -> list[Record]:
-    """The records to commit together with the run that raises these items."""
+    """Gives the records to commit together with the run that raises these items."""
     if not raised.descriptions:
         return []
     index = _index(store, raised.agent_id)
@@ -95,7 +95,7 @@ def reopen(store: Store, resolved: ResolvedItem) -> bool:
     stored = store.query(StoredAnswer.of(index.agent_id))
     answers = [a for a in stored if (a.item_id, a.raised_at) == (item.id, item.first.at)]
     restored = []
-    if item.id not in index.repeats:  # otherwise its agent has raised it again since
+    if item.id not in index.repeats:  # Otherwise its agent has raised it again since.
         index.repeats[item.id] = item.times_raised - 1
         own_id = fingerprint(item.first.id, item.id, resolved.resolved_at)
         restored = [StoredRaisedItems(raised=item.first.but(id=own_id, is_reopened=True))]

@@ -21,21 +21,21 @@ class OpenItemIndex(Record):
 
     pk, sk = "REVIEW-INDEX", "{agent_id}"
     agent_id: str
-    repeats: dict[str, int] = Field(default_factory=dict)  # by item id
+    repeats: dict[str, int] = Field(default_factory=dict)  # These are by item id.
 
 
 class StoredAnswer(Record):
-    """What the operator said to an item, until a run of its agent has dealt with it."""
+    """The operator's answer to an item, kept until a run of its agent has dealt with it."""
 
     pk, sk = "ANSWERS#{agent_id}", "{answered_at}#{item_id}"
     agent_id: str
     item_id: str
-    description: str  # shortened
+    description: str  # This is shortened.
     raised_at: datetime
     written_in: DigestDatabase | None
     answer: str
     answered_at: datetime
-    given_at: datetime | None = None  # the start of the first run that was given it
+    given_at: datetime | None = None  # The first run that was given it started then.
 
     @classmethod
     def of(cls, agent_id: str) -> Range[Self]:
@@ -51,7 +51,7 @@ class ResolvedItem(Record):
 
     pk, sk = "RESOLVED-REVIEWS", "{resolved_at}#{item_id}"
     item_id: str
-    raised: RaisedItems  # with this item's description alone
+    raised: RaisedItems  # It has only this item's description.
     times_raised: int = 1
     resolved_at: datetime
     answer: str | None = None

@@ -28,7 +28,7 @@ def run(invocation: Invocation, event: Mapping[str, Any]) -> None:
     waited_for = None
 
     def attempt() -> bool:
-        """False if another sender will tell of these agents."""
+        """Gives False if another sender will tell of these agents."""
         nonlocal waited_for
         window, now = store.get(MergeWindow.at()) or MergeWindow(), clock.now()
         ends_at = window.ends_at

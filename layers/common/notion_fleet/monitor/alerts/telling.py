@@ -60,7 +60,7 @@ def agent_updates(
     agents: Sequence[Agent],
     unread: Unread,
 ) -> list[Update]:
-    """What is news of these agents, root causes first."""
+    """Gives the news of these agents, root causes first."""
     fleet, now = invocation.fleet, invocation.now
     found = invocation.store.get_many(ToldOfAgent.at(agent.id) for agent in agents)
     # The agents are read after what was told, or older news could undo newer.
@@ -123,7 +123,7 @@ def _conditions(check: HealthCheck) -> Conditions:
 def _with_words(
     invocation: Invocation, changed: Sequence[tuple[ToldOfAgent, Health, list[Item]]]
 ) -> list[Update]:
-    """Each item with its run's reason and link, as far as they may leave Notion."""
+    """Adds to each item its run's reason and link, as far as they may leave Notion."""
     fleet, api_url = invocation.fleet, invocation.runtime.variables.get("API_URL")
     keys = [
         (health.agent.id, item.incident.run)

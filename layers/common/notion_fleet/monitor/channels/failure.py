@@ -37,7 +37,7 @@ def not_reached(error: BaseException, address: str) -> NotSent:
 
 
 def without_address(text: str, address: str) -> str:
-    """One printable line with each part of the address masked, since a server may echo it."""
+    """Gives one printable line with the address masked, since a server may echo it."""
     secret = address.partition("://")[2]
     parts = {form for each in re.split("[/:@?&=#]", secret) for form in (each, unquote(each))}
     for part in sorted((each for each in parts if len(each) > 3), key=len, reverse=True):

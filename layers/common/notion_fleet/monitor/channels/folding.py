@@ -27,7 +27,7 @@ def fold_backlog(invocation: Invocation, waiting: list[QueuedAlert]) -> bool:
 
 
 def _can_fold(queued: QueuedAlert, now: datetime) -> bool:
-    """One that was refused stays apart, or the service would refuse the others with it."""
+    """A refused alert stays apart, or the service would refuse the others with it."""
     is_begun = queued.parts_sent or queued.refusals or queued.is_claimed(now)
     return bool(queued.alert.news) and not is_begun
 

@@ -71,7 +71,7 @@ def add_channel(
 
 
 def _waiting(invocation: Invocation, channel_ids: Sequence[str]) -> list[QueuedAlert]:
-    """Each alert once. A new channel begins with them, since it may be a dead one's replacement."""
+    """Gives each alert once. A new channel begins with them, since it may replace a dead one."""
     found: dict[str, QueuedAlert] = {}
     for channel_id in channel_ids:
         for queued in invocation.store.query(QueuedAlert.of(channel_id)):

@@ -33,13 +33,13 @@ class StoredChannel(Record):
     agent_ids: tuple[str, ...] = ()  # If there are any, it gets no other agent's news.
 
     def takes(self, agent_id: str | None) -> bool:
-        """Whether it gets news about that agent. None stands for the fleet as a whole."""
+        """Says whether it gets news about that agent. None stands for the fleet as a whole."""
         is_for_it = not self.agent_ids or agent_id is None or agent_id in self.agent_ids
         return is_for_it and self.address.kind != "heartbeat"
 
 
 class Reach(Record):
-    """Whether alerts have anywhere to go, for the functions that may not read the channels."""
+    """Tells functions that may not read the channels whether alerts have anywhere to go."""
 
     pk = "REACH"
     by_channel: bool = False
@@ -58,7 +58,7 @@ class ChannelFailure(Record):
 
 
 class UnsentAlert(Record):
-    """Committed with the change that it tells of, and deleted once each channel has its copy."""
+    """It is committed with its change, and deleted once each channel has its copy."""
 
     pk, sk = "ALERTS", "{raised_at}{id}"
     alert: Alert
@@ -98,7 +98,7 @@ class QueuedAlert(Record):
         return is_pending(self.claimed_until, now, CLAIM)
 
     def copy_for(self, channel_id: str, takes: Callable[[str | None], bool]) -> list["QueuedAlert"]:
-        """One copy with the news that the channel takes, or none if it takes none of it."""
+        """Gives a copy with the news that the channel takes, or none if it takes none of it."""
         alert = self.alert.only(takes)
         same = {"id": self.id, "raised_at": self.raised_at, "backlog": self.backlog}
         return [QueuedAlert(channel_id=channel_id, alert=alert, **same)] if alert else []
@@ -106,7 +106,7 @@ class QueuedAlert(Record):
     def kept_for_the_next(
         self, channels: Sequence[Callable[[str | None], bool]], now: datetime
     ) -> list["QueuedAlert"]:
-        """One copy with the news that none of the channels takes, if there is such news."""
+        """Gives a copy with the news that none of the channels takes, if there is such news."""
         kept = self.copy_for(NEXT_CHANNEL, lambda id_: not any(takes(id_) for takes in channels))
         for each in kept:
             each.kept_until = self.kept_until or now + _KEPT_FOR_THE_NEXT

@@ -58,7 +58,7 @@ def send_waiting(invocation: Invocation, seconds: float) -> dict[str, bool]:
 
 
 def is_cut_off(invocation: Invocation, works: Mapping[str, bool]) -> bool:
-    """Whether no working channel reaches anybody. It also brings `reaches_nobody` up to date."""
+    """Says whether no working channel reaches anybody, and updates `reaches_nobody`."""
     working = [id_ for id_ in works if works[id_]]
     by_email = has_email_subscriber(invocation) if working == [EMAIL] else None
     note_reach(invocation, by_email=by_email)
@@ -66,7 +66,7 @@ def is_cut_off(invocation: Invocation, works: Mapping[str, bool]) -> bool:
 
 
 def send_without_store(channels: Sequence[Channel], alert: Alert, clock: Clock) -> bool:
-    """One attempt on each channel, for when the table takes no writes. Says whether any took it.
+    """Tries each channel once, without writing to the table. Says whether any took it.
 
     Nothing is queued or recorded, so the caller decides whether and when to try again.
     """
@@ -145,7 +145,7 @@ def _drain(
 def _queue_of(
     invocation: Invocation, deadline: Deadline, channel: Channel
 ) -> Iterator[QueuedAlert]:
-    """Each waiting alert once, and then those that another sender has left to follow them."""
+    """Gives each waiting alert once, and then those that another sender has left to follow."""
 
     def read() -> list[QueuedAlert]:
         queue = list(invocation.store.query(QueuedAlert.of(channel.id), page_size=_PAGE_SIZE))
@@ -171,7 +171,7 @@ def _queue_of(
 def _send(
     invocation: Invocation, deadline: Deadline, channel: Channel, queued: QueuedAlert
 ) -> bool:
-    """False if it is another sender's, or the time is up."""
+    """Gives False if another sender has it, or the time is up."""
     store, now = invocation.store, invocation.clock.now()
     if deadline.remaining <= 0 or queued.is_claimed(now):
         return False

@@ -34,7 +34,7 @@ def is_known(url: str) -> bool:
 
 
 def unencrypted_host(url: str) -> str | None:
-    """The host, if the URL chooses the plain one of a service's two protocols."""
+    """Gives the host, if the URL chooses the plain one of a service's two protocols."""
     service = _service(url)
     if service.secure or not (service.protocol and service.secure_protocol):
         return None

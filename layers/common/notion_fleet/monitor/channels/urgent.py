@@ -21,7 +21,7 @@ _SEEN_KEPT = 500
 def raising_urgent(
     invocation: Invocation, agent: Agent, identity: str, items: UrgentItems
 ) -> list[Record]:
-    """What to commit, with whatever raises these items. Then call `send_urgent`."""
+    """Gives the records to commit with whatever raises these items. Then call `send_urgent`."""
     now = invocation.now
     log = invocation.store.get(UrgentLog.at(agent.id)) or UrgentLog(agent_id=agent.id)
     recent = {each: at for each, at in log.seen.items() if abs(now - at) < _RESENT_WITHIN}
@@ -44,7 +44,7 @@ def send_urgent(invocation: Invocation) -> None:
 
 
 def release_held(invocation: Invocation) -> None:
-    """One alert for all that each agent's flood has held back."""
+    """Raises one alert for all that each agent's flood has held back."""
     for log in list(invocation.store.query(UrgentLog.all())):
         if log.held:
             invocation.store.until_committed(partial(_release, invocation, log.agent_id))

@@ -73,7 +73,7 @@ def _rest(check: HealthCheck, healths: Sequence[Health], wakes: dict[str, list[W
 
 
 def _is_quiet(health: Health, told: Told) -> bool:
-    """Whether no step and no alert has anything to do for it. Spending is judged every time."""
+    """Says whether no step or alert has work to do for it. Spending is judged every time."""
     agent, summary = health.agent, health.summary
     spends = agent.credits_per_run or agent.monthly_budget_dollars or summary.reports_usage
     is_unheard = any(each.id not in told.ids for each in summary.incidents)
@@ -89,7 +89,7 @@ def _is_quiet(health: Health, told: Told) -> bool:
 
 
 def _next_wake(check: HealthCheck, health: Health) -> Wake | None:
-    """None if nothing is due today, since each day's first check judges every agent."""
+    """Gives None if nothing is due today, since each day's first check judges every agent."""
     invocation = check.invocation
     if health.fault:
         return None

@@ -35,7 +35,7 @@ class Inspector:
         return bool(has_work) and run.evidence is None
 
     def evidence(self, agent: Agent, run: Run, *, can_read_links: bool) -> Evidence | None:
-        """None if it is too soon to say. What stays out of reach for a while is unknown."""
+        """Gives None if it is too soon to say. What stays out of reach for a while is unknown."""
         age, ids = self.invocation.now - run.arrived_at, run.task_ids
         if self.calls_left <= 0 or (agent.writes_to and age < _SHOWN_AFTER):
             return None
@@ -76,7 +76,7 @@ class Inspector:
         return changed if changed or not earlier else None
 
     def _began(self, agent: Agent, run: Run) -> datetime:
-        """With no start, it is when its slot opened."""
+        """A run with no start is taken to have begun when its slot opened."""
         if run.began_at < run.arrived_at and run.seconds is not None:
             return run.began_at
         schedule, at = self.invocation.fleet.schedule_of(agent), run.arrived_at

@@ -76,7 +76,7 @@ class _Judging:
         return [News(headline=headline, line=line, agent_id=agent.id)]
 
     def _judge(self, log: RunLog, stored: StoredBaselines, run: Run) -> bool:
-        """False if the run has to wait for its evidence."""
+        """Gives False if the run has to wait for its evidence."""
         if run.outcome != "success" or not run.is_scheduled_work:
             return True
         if self.inspector.is_wanted(self.agent, run):

@@ -6,7 +6,7 @@ from notion_fleet.monitor.runs.rules.runs import RunKey
 
 
 class StoredBaselines(Record):
-    """All that judging an agent's metrics reads, however long its history is."""
+    """This is all that is read to judge an agent's metrics, however long its history is."""
 
     pk, sk, format = "BASELINES", "{agent_id}", 2
     agent_id: str

@@ -31,7 +31,7 @@ class Days:
 def read_days(
     invocation: Invocation, agents: Sequence[Agent], first: date, last: date
 ) -> dict[str, Days]:
-    """By agent id. Months are read first, so that a day that is being filed never counts twice."""
+    """Gives them by agent id. Months are read first, so a day being filed never counts twice."""
     store, zone, months = invocation.store, invocation.fleet.tz, list(_months(first, last))
     filed = store.get_many(MonthOfTotals.at(a.id, month) for a in agents for month in months)
     found, days = store.get_many(summary_keys(*agents)), {}

@@ -20,7 +20,7 @@ _LONGEST_RUN = timedelta(days=1)  # A run is stored under the time of its first 
 
 
 def newest_runs(store: Store, health: Health, since: datetime, limit: int) -> list[Run]:
-    """Those that have an outcome, newest first."""
+    """Gives the runs that have an outcome, newest first."""
     summary = health.summary
     runs = {run.id: run for run in summary.unstored_runs}
     running = {run.id for run in summary.running if not run.failure}
@@ -41,7 +41,7 @@ def newest_runs(store: Store, health: Health, since: datetime, limit: int) -> li
 
 
 def runs_at(store: Store, keys: Iterable[tuple[str, RunKey]]) -> dict[str, Run]:
-    """By their ids, given each one's agent id and key."""
+    """Takes each run's agent id and key, and gives the runs by their ids."""
     wanted = [StoredRun.at(agent_id, *key) for agent_id, key in keys]
     found = store.get_many(wanted)
     return {stored.run.id: stored.run for key in wanted if (stored := found[key])}
@@ -50,7 +50,7 @@ def runs_at(store: Store, keys: Iterable[tuple[str, RunKey]]) -> dict[str, Run]:
 def missed_slots(
     store: Store, health: Health, since: datetime, now: datetime, limit: int
 ) -> list[datetime]:
-    """Newest first."""
+    """Gives them newest first."""
     unsaved, agent_id = health.summary.unsaved, health.agent.id
     newest = MissedSlots(agent_id=agent_id, noted_at=now, ranges=unsaved.missed if unsaved else ())
     notes = store.query(MissedSlots.of(agent_id, since), newest_first=True, page_size=limit)
@@ -68,7 +68,7 @@ def missed_slots(
 
 
 def changes_since(store: Store, health: Health, since: datetime, limit: int) -> list[Change]:
-    """Newest first."""
+    """Gives them newest first."""
     if not health.summary.changes:
         return []
     found = store.query(StoredChange.of(health.agent.id, since), newest_first=True, page_size=limit)
@@ -76,7 +76,7 @@ def changes_since(store: Store, health: Health, since: datetime, limit: int) -> 
 
 
 def pages_by_run(store: Store, runs: Iterable[Run | None]) -> Pages:
-    """Each run's page, if Notion has it yet."""
+    """Gives each run's page, if Notion has it yet."""
     reports = {run.id: report for run in runs if run and (report := _with_a_page(run))}
     delivered = pages_of(store, (each.delivery_id for each in reports.values()))
     pages = {id_: each.page or delivered.get(each.delivery_id) for id_, each in reports.items()}
@@ -89,7 +89,7 @@ def _with_a_page(run: Run) -> Report | None:
 
 
 def may_read(invocation: Invocation, run: Run, report: Report | None) -> bool:
-    """Whether the caller may have that report's words. A job's output is for that job alone."""
+    """Says whether the caller may read that report. A job's output is for that job alone."""
     caller = invocation.caller
     if (
         report

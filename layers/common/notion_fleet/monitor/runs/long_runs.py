@@ -19,7 +19,7 @@ from notion_fleet.runtime import Invocation, Runtime
 _LEASE = timedelta(minutes=3)
 # Lambda drops a function that has invoked itself about 16 times. The dispatcher starts a new chain.
 _LONGEST_CHAIN = 10
-_RESTARTS = 3  # without progress, after which the worker reports what it has
+_RESTARTS = 3  # After this many without progress, the worker reports what it has.
 
 
 class UnfinishedRun(Record):
@@ -27,13 +27,14 @@ class UnfinishedRun(Record):
     agent_id: str
     worker: str
     first_began_at: datetime
-    began_at: datetime  # of the latest request for it, which must find nothing older
+    began_at: datetime  # It was last asked for then, and its result must have nothing older.
     leased_until: datetime | None = None
-    restarts: int = 0  # since it last made progress
-    chained: int = 0  # jobs in a row that were each started by the one before
-    steps: int = 0  # done since `began_at`, in the worker's own unit
-    progress: str = "Started"  # for the operator
-    notes: dict[str, JsonValue] = Field(default_factory=dict)  # the worker's own
+    restarts: int = 0  # These are counted since it last made progress.
+    chained: int = 0  # This many jobs in a row were each started by the one before.
+    steps: int = 0  # These were done since `began_at`, and are in the worker's own unit.
+    progress: str = "Started"  # The operator sees this.
+    # The worker keeps what it likes here.
+    notes: dict[str, JsonValue] = Field(default_factory=dict)
 
     def is_leased(self, now: datetime) -> bool:
         return self.leased_until is not None and now < self.leased_until
@@ -72,11 +73,11 @@ class LongRun:
     invocation: Invocation
     agent: Agent
     record: UnfinishedRun
-    has_advanced: bool = False  # in this job
+    has_advanced: bool = False  # It has made progress in this job.
 
     @classmethod
     def begin_or_resume(cls, invocation: Invocation, agent: Agent, worker: str) -> Self | None:
-        """None while another job holds it."""
+        """Gives None while another job holds it."""
         now = invocation.clock.now()
         record = invocation.store.get(UnfinishedRun.at(agent.id)) or UnfinishedRun(
             agent_id=agent.id, worker=worker, first_began_at=now, began_at=now
@@ -114,11 +115,11 @@ class LongRun:
         self._hold(_LEASE)
 
     def hold_to_the_end(self) -> None:
-        """For a last step that saves no progress."""
+        """Holds it through a last step that saves no progress."""
         self._hold(timedelta(seconds=self.invocation.deadline.remaining))
 
     def continue_later(self, *, at_once: bool = True) -> bool:
-        """In a new job: now, or else when the dispatcher next runs. So it is always true."""
+        """Continues in a new job, now or when the dispatcher next runs. It always gives True."""
         at_once = at_once and self.record.chained < _LONGEST_CHAIN
         self.record.chained = self.record.chained + 1 if at_once else 0
         self.record.leased_until = None

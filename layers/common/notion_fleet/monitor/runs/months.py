@@ -11,7 +11,7 @@ from notion_fleet.runtime import Invocation
 def with_totals(
     invocation: Invocation, agent_id: str, days: Mapping[date, Totals]
 ) -> list[MonthOfTotals]:
-    """The records to commit."""
+    """Gives the records to commit."""
     keys = {month: MonthOfTotals.at(agent_id, month) for month in {d.replace(day=1) for d in days}}
     found = invocation.store.get_many(keys.values())
     months = {m: found[key] or MonthOfTotals(agent_id=agent_id, month=m) for m, key in keys.items()}

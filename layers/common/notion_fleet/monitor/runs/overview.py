@@ -19,7 +19,7 @@ from notion_fleet.outbox.delivery import is_stuck
 from notion_fleet.outbox.records import DeliveryProgress
 from notion_fleet.runtime import Invocation
 
-_STALLED_AFTER = timedelta(minutes=15)  # three checks
+_STALLED_AFTER = timedelta(minutes=15)  # That is three checks.
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def overview(
     last_check: HealthCheckState | None,
     agents: Sequence[Agent] | None = None,
 ) -> Overview:
-    """Of the whole fleet, unless `agents` is given. Those come from `with_upstream`."""
+    """Covers the whole fleet, unless `agents` is given. Those come from `with_upstream`."""
     fleet, now = invocation.fleet, invocation.now
     agents = fleet.agents if agents is None else agents
     summaries, faults = read_summaries(invocation, agents)
@@ -68,7 +68,7 @@ def overview(
 
 
 def with_upstream(fleet: Fleet, agent_ids: Iterable[str]) -> list[Agent]:
-    """These agents and all that they depend on, since one of those may be the root cause."""
+    """Gives these agents and all that they depend on, which may include the root cause."""
     found: dict[str, Agent] = {}
     waiting = list(filter(None, map(fleet.by_id, agent_ids)))
     while waiting:
@@ -94,7 +94,7 @@ def store_incidents(invocation: Invocation, agent: Agent, watching_since: dateti
 def own_problems(
     invocation: Invocation, seen: Overview, already_said: Container[str] = ()
 ) -> list[str]:
-    """What is wrong with notion-fleet itself, as opposed to its agents."""
+    """Lists what is wrong with notion-fleet itself, as opposed to its agents."""
     write_fault = invocation.runtime.platform.write_fault
     problems = list(filter(None, [write_fault, stalled_check(invocation, seen.last_check)]))
     for name, error in seen.last_check.notion_errors.items() if seen.last_check else ():

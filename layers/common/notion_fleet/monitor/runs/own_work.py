@@ -6,7 +6,7 @@ from notion_fleet.runtime import Invocation
 
 
 def agent_doing(invocation: Invocation, worker: str, name: str) -> Agent:
-    """The agent named, else the caller, else the first whose `worker` in fleet.toml this is."""
+    """Gives the agent named, else the caller, else the first that has this `worker`."""
     able = invocation.fleet.agents_with(worker)
     if not able:
         raise NotSetUp(f'No agent does this. In fleet.toml, give one worker = "{worker}".')

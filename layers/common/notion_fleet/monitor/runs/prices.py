@@ -25,7 +25,7 @@ _NOT_BILLED = re.compile(
 
 
 def dollars_by_model(usage: Usage, at: datetime, fleet: Fleet) -> dict[str, float | None]:
-    """What its tokens cost at that time's prices. A model with no price has None."""
+    """Gives what its tokens cost at that time's prices. A model with no price has None."""
     found: dict[str, float | None] = {}
     for calls in usage.all_calls:
         name, dollars = calls.model or UNNAMED, _dollars(calls, at, fleet)
@@ -39,12 +39,12 @@ def own_price(fleet: Fleet, model: str) -> Price | None:
 
 
 def is_local(model: str) -> bool:
-    """Whether it runs where nobody bills for it."""
+    """Says whether the model runs where nobody bills for it."""
     return bool(_NOT_BILLED.search(_plain(model)))
 
 
 def price_warnings(usage: Usage, at: datetime, fleet: Fleet) -> list[str]:
-    """For the sender of tokens that cannot be priced, unless it stated the cost itself."""
+    """Warns the sender of tokens that cannot be priced, unless it stated the cost itself."""
     if usage.dollars is not None or usage.credits is not None:
         return []
     return [
@@ -58,7 +58,7 @@ def price_warnings(usage: Usage, at: datetime, fleet: Fleet) -> list[str]:
 
 
 def priced(report: Report, fleet: Fleet) -> Report:
-    """With the price of its tokens, unless it has them all or states its cost."""
+    """Adds the price of its tokens, unless it has them all or states its cost."""
     usage, known = report.usage, report.dollars_by_model
     if usage is None or (usage.dollars, usage.credits) != (None, None):
         return report
@@ -93,7 +93,7 @@ def _plain(model: str) -> str:
 
 
 def _splits(name: str) -> Iterator[tuple[str, str]]:
-    """The first prefix with each possible rest, as of "openai:gpt-5" or "bedrock/converse/…"."""
+    """Pairs the first prefix of a name such as "openai:gpt-5" with each possible rest."""
     yield "", name
     for separator in re.finditer("[/:]", name):
         yield re.split("[/:]", name)[0], name[separator.end() :]

@@ -88,7 +88,7 @@ class MonthOfTotals(Record):
 
 
 class MissedSlots(Record):
-    """For the history. A digest that is found late takes a slot back, in a later record."""
+    """A note for the history. A digest that is found late takes a slot back, in a later note."""
 
     pk, sk = "MISSED#{agent_id}", "{noted_at}#{id}"
     agent_id: str
@@ -108,7 +108,7 @@ class MissedSlots(Record):
 
 
 class LastRepeat(Record):
-    """Where the same digest went when it was last a new run, and no resend."""
+    """The delivery that the same digest got when it was last a new run, and not a resend."""
 
     pk, sk = "DELIVERY#{content}", "repeat"
     content: str
@@ -121,7 +121,7 @@ class LastRepeat(Record):
 
 
 class StoredRunSummary(Record):
-    """Written with every run, so it also puts an agent's runs in one order."""
+    """It is written with every run, so it also puts an agent's runs in one order."""
 
     pk, sk, format = "SUMMARIES", "{agent_id}", 2
     agent_id: str
@@ -147,7 +147,7 @@ class Wake(Record):
 
 
 class Restore(Value):
-    """Between these, the fleet that the backup came from may have gone on writing to Notion."""
+    """Between these times, the fleet that was backed up may have gone on writing to Notion."""
 
     backed_up_at: datetime
     at: datetime

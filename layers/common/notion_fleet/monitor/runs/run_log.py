@@ -75,7 +75,7 @@ class RunLog:
 
     @classmethod
     def as_of_now(cls, invocation: Invocation, agent: Agent) -> Self:
-        """For a change that is no run. An agent that has never run may have missed slots."""
+        """Reads the log for a change that is not a run, with the slots that are missed by now."""
         found = invocation.store.get_many([HealthCheckState.at(), *summary_keys(agent)])
         last_check = found[HealthCheckState.at()]
         log = cls.read(invocation, agent, found, last_check.watching_since if last_check else None)
@@ -98,7 +98,7 @@ class RunLog:
         self.summary = self.tracker.at(self.summary, to)
 
     def run_of_start(self, by: Starter, at: datetime, ids: Ids = _NO_IDS) -> Run | None:
-        """The run that a start belongs to. None if it opens a new one."""
+        """Gives the run that a start belongs to, or None if it opens a new one."""
         self.advance(at)
         if known := self.run_with(ids):
             # It was sent again, or it was overtaken by its own end.
@@ -120,7 +120,7 @@ class RunLog:
         return self.replace(before, run)
 
     def run_of_report(self, report: Report, ids: Ids = _NO_IDS) -> Run | None:
-        """The run that a report belongs to. None if it is a new one."""
+        """Gives the run that a report belongs to, or None if it is a new one."""
         self.advance(report.at)
         known = self.run_with(ids)
         if known and "rid" in ids:
@@ -304,7 +304,7 @@ class RunLog:
         return [self._runs.setdefault(s.run.id, s).run for s in found if s.key not in gone]
 
     def _others(self, run: Run) -> list[Run]:
-        """The runs that the summary depends on: those since this one, and back to a good one."""
+        """Gives the runs that the summary depends on: all since this one, and back to a good one."""
         summary, store = self.summary, self.invocation.store
         lasting = (summary.latest, summary.last_scheduled, *summary.page_runs)
         runs = {each.id: each for each in lasting if each}

@@ -12,7 +12,7 @@ from notion_fleet.runtime import Invocation
 
 
 def summary_keys(*agents: Agent) -> list[Key[Record]]:
-    """What to read for `stored_summary`, perhaps with other keys."""
+    """Gives the keys to read for `stored_summary`, perhaps with other keys."""
     return [kind.at(a.id) for a in agents for kind in (StoredRunSummary, shapes.OldSummary)]
 
 
@@ -37,7 +37,7 @@ def read_summary(invocation: Invocation, agent: Agent) -> AgentRunSummary:
 def read_summaries(
     invocation: Invocation, agents: Iterable[Agent] | None = None
 ) -> tuple[dict[str, AgentRunSummary], dict[str, str]]:
-    """By agent id: each summary that opens, and the cause for each that does not."""
+    """Gives each summary that opens, and the cause for each that does not, by agent id."""
     agents = list(invocation.fleet.agents if agents is None else agents)
     found, summaries, faults = invocation.store.get_many(summary_keys(*agents)), {}, {}
     for agent in agents:

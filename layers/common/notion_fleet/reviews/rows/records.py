@@ -15,11 +15,13 @@ class OpenReviewRow(Record):
     delivery_id: str
     question: Question
     page_id: str | None = None
-    has_source: bool = False  # it has none while its digest waits in the outbox
-    replaces: str | None = None  # what made a new page necessary, such as the deleted page's id
-    title: str = ""  # as last written or read, since a query cannot ask for a page by its id
-    agent: str = ""  # its Agent cell, for the same reason
-    answer_mark: str = ""  # the fingerprint of the Answer that has been dealt with
+    has_source: bool = False  # It has none while its digest waits in the outbox.
+    # This made a new page necessary. An example is the deleted page's id.
+    replaces: str | None = None
+    # This is as last written or read, since a query cannot ask for a page by its id.
+    title: str = ""
+    agent: str = ""  # Its Agent cell is kept for the same reason.
+    answer_mark: str = ""  # This is the fingerprint of the Answer that has been dealt with.
 
     @property
     def page_delivery_id(self) -> str:
@@ -32,10 +34,10 @@ class OpenReviewRow(Record):
 
 
 class ReviewSweep(Record):
-    """How far the search for deleted rows has got."""
+    """The point that the search for deleted rows has reached."""
 
     pk = "REVIEW-SWEEP"
-    after: str = ""  # the delivery id of the last row that it looked for
+    after: str = ""  # This is the delivery id of the last row that it looked for.
 
 
 class DoneReviewRow(Record):
@@ -44,7 +46,7 @@ class DoneReviewRow(Record):
     pk = "REVIEW-ROW#{page_id}"
     page_id: str
     question: Question
-    answer_mark: str = ""  # the fingerprint of the Answer that has been dealt with
+    answer_mark: str = ""  # This is the fingerprint of the Answer that has been dealt with.
     done_at: datetime
 
     @property

@@ -16,7 +16,7 @@ ReviewKind = Literal[
     "needs_review", "bounced_handoff", "capped_handoff", "unseen_handoff", "missing_handoff"
 ]
 
-_BYTES_AT_ONCE = 270_000  # more than a request can hold, so only a page in Notion is cut
+_BYTES_AT_ONCE = 270_000  # This is more than a request can hold, so only a page in Notion is cut.
 _QUESTION_LENGTH = 2000
 
 
@@ -32,7 +32,7 @@ class RaisedItems(Value):
     at: datetime
     descriptions: tuple[str, ...]
     url: str | None = None
-    delivery_id: str | None = None  # where its link is looked up, if it has no url
+    delivery_id: str | None = None  # If it has no url, its link is looked up by this.
     written_in: DigestDatabase | None = None
     is_urgent: bool = False
     is_reopened: bool = False
@@ -56,11 +56,11 @@ class RaisedItems(Value):
 
 
 class Question(Value):
-    """What is kept of an item so that it can be answered, also once it is resolved."""
+    """The part of an item that is kept so that it can be answered, even once it is resolved."""
 
     agent_id: str
     item_id: str
-    description: str  # shortened
+    description: str  # This is shortened.
     raised_at: datetime
     written_in: DigestDatabase | None
 
@@ -86,7 +86,7 @@ class ReviewItem:
 def open_items(
     all_raised: Iterable[RaisedItems], repeats: Mapping[str, int]
 ) -> Sequence[ReviewItem]:
-    """Oldest first. The same text from the same agent is one item."""
+    """Gives them oldest first. The same text from the same agent is one item."""
     items: dict[str, ReviewItem] = {}
     for raised in sorted(all_raised, key=lambda each: each.at):
         for description in raised.descriptions:

@@ -9,7 +9,7 @@ from notion_fleet.reviews.rules.items import ReviewKind
 from notion_fleet.reviews.rules.resurfacing import age_days, needs_manual_review
 from notion_fleet.runtime import Invocation
 
-_DESCRIPTION_LENGTH = 2000  # with the limit on items, this keeps a reply under Lambda's 6 MB
+_DESCRIPTION_LENGTH = 2000  # With the limit on items, this keeps a reply under Lambda's 6 MB.
 
 
 class Request(Input):

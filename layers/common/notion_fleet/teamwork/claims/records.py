@@ -6,10 +6,10 @@ from notion_fleet.teamwork.claims.rules import ClaimingRun
 
 class Claim(Record):
     pk = "CLAIM#{item}"
-    item: str  # a fingerprint, so that the table does not hold what is claimed
+    item: str  # This is a fingerprint, so that the table does not hold what is claimed.
     owner_id: str
     held_until: datetime
-    run: ClaimingRun | None = None  # the last one that was to do the work
+    run: ClaimingRun | None = None  # This is the last run that was to do the work.
 
     @property
     def expires_at(self) -> datetime:

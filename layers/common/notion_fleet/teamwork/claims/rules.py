@@ -12,7 +12,7 @@ Outcome = Literal["going", "finished", "interrupted"]
 
 class ClaimingRun(Value):
     claimed_at: datetime
-    started_at: datetime | None  # none if the run did not call start-agent-run
+    started_at: datetime | None  # This is None if the run did not call start-agent-run.
     takes_over: bool = False  # This run took the claim over from one that was interrupted.
 
     @classmethod

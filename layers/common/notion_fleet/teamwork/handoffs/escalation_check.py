@@ -12,7 +12,7 @@ from notion_fleet.teamwork.handoffs.rules.caps import remembered, window_start
 from notion_fleet.teamwork.handoffs.rules.targets import target_id
 from notion_fleet.teamwork.handoffs.unheard import keys_about, warning_about
 
-_TARGETS_CHECKED = 50  # each is compared with every name in the fleet
+_TARGETS_CHECKED = 50  # Each is compared with every name in the fleet.
 
 
 def warnings(invocation: Invocation, source: Agent, targets: Sequence[str]) -> Iterator[str]:
@@ -47,7 +47,7 @@ def records(
 def without_handoff(
     invocation: Invocation, digests: Sequence[ListedEscalations]
 ) -> Iterator[tuple[ListedEscalations, list[str]]]:
-    """Each digest, with those of its targets that had no recent handoff from its agent."""
+    """Gives each digest, with its targets that had no recent handoff from its agent."""
     if not digests:
         return
     since = [window_start(invocation.fleet, each.listed_at) for each in digests]

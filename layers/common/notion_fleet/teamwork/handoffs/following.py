@@ -24,7 +24,7 @@ _PAGE = 10
 def targets_summaries(
     invocation: Invocation, handoffs: Iterable[StoredHandoff]
 ) -> dict[str, AgentRunSummary]:
-    """By agent id. A person has none."""
+    """Gives them by agent id. A person has none."""
     ids = {each.hop.target for each in handoffs}
     targets = [agent for id_ in ids if (agent := target_by_id(id_, invocation.fleet))]
     return read_summaries(invocation, targets)[0]
@@ -57,7 +57,7 @@ def awaits_digest(invocation: Invocation, handoff: StoredHandoff) -> bool:
 
 
 def source_of(invocation: Invocation, handoff: StoredHandoff) -> str:
-    """The link that it came with, or else that of the digest of the run that made it."""
+    """Gives the link that it came with, or else that of the digest of the run that made it."""
     hop = handoff.hop
     source = target_by_id(hop.source, invocation.fleet)
     if source is None or not awaits_digest(invocation, handoff):

@@ -20,13 +20,13 @@ from notion_fleet.teamwork.upstream.rules import UpstreamStatus
 MAX_AGE_HOURS = 48
 
 _TITLE_START = "📸 Snapshot: "
-_INDENT_UP_TO = 20_000  # characters; indenting deeply nested data multiplies its size
+_INDENT_UP_TO = 20_000  # This is in characters. Indenting deeply nested data multiplies its size.
 
 
 class Publication(Value):
     status: StatusValue
     at: datetime
-    content: str  # a fingerprint of its status, data and day
+    content: str  # This is a fingerprint of its status, data and day.
     delivery_id: str
 
 
@@ -35,7 +35,7 @@ class Snapshot(Value):
     owner_id: str
     latest: Publication
     data: JsonValue = None
-    data_at: datetime | None = None  # none while every publication has failed
+    data_at: datetime | None = None  # This is None while every publication has failed.
     # This is the database of the agent that wrote the data.
     written_in: DigestDatabase | None = None
 
@@ -50,9 +50,9 @@ class Snapshot(Value):
 @dataclass(frozen=True)
 class SnapshotVerdict:
     status: UpstreamStatus
-    doubt: str | None  # a clause for the notice; none if the data can be trusted
+    doubt: str | None  # This is a clause for the notice, or None if the data can be trusted.
     snapshot: Snapshot | None = None
-    age_hours: float | None = None  # of the data
+    age_hours: float | None = None  # This is the age of the data.
 
 
 def judge_snapshot(

@@ -95,7 +95,8 @@ class _Search:
             for page in pages:
                 digests = list(filter(self._is_its_digest, page.rows))
                 rows, known = rows + digests, known | known_pages(self.invocation.store, digests)
-                self.reload()  # after the pages, so that it counts what another function ingested
+                # This comes after the pages, so that it counts what another function ingested.
+                self.reload()
                 if page.incomplete:
                     raise database.incomplete()
                 oldest = page.rows[-1].created_at if page.rows else self.invocation.now
@@ -140,7 +141,7 @@ class _Search:
             if is_unread(row, known) and (row.created_at >= since or row.page.id in relied_on)
         ]
         self.unread = bool(unread)
-        for row in reversed(unread):  # in the order of their runs
+        for row in reversed(unread):  # They are taken in the order of their runs.
             ingest(self.invocation, self.agent, row)
         self.unread = False
         if unread:

@@ -44,7 +44,7 @@ def notice(doubts: Sequence[str | None]) -> str:
 
 @dataclass(frozen=True)
 class Question:
-    """What a caller wants to know of an agent's data."""
+    """A caller's question about an agent's data."""
 
     fleet: Fleet
     agent: Agent
@@ -68,7 +68,7 @@ class Question:
 
 
 def judge(question: Question, run: Run, dated_by: Run | None = None) -> Verdict:
-    """One run by itself. Its data is as old as `dated_by`, if that did the agent's whole work."""
+    """Judges one run. Its data is as old as `dated_by`, if that did the agent's whole work."""
     fleet, agent, now = question.fleet, question.agent, question.now
     dated_by = dated_by or run
     age, ran = hours_between(dated_by.data_time, now), show_time(dated_by.data_time, fleet.tz)

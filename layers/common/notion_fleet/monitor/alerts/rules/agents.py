@@ -25,7 +25,7 @@ _PAGE_LAG = timedelta(minutes=2)
 
 
 class Told(Value):
-    """What the operator has been told of an agent."""
+    """The news of an agent that the operator has been told."""
 
     ids: frozenset[str] = frozenset()  # These are of its open problems and recent incidents.
     is_down: bool = False  # If so, a recovery is owed.
@@ -53,7 +53,7 @@ class AgentAlerts:
     is_at_once: bool = False  # The rest of a run's reports may be only seconds away.
 
     def since(self, told: Told) -> tuple[Told, list[Item]]:
-        """What is news, and what the operator has then been told."""
+        """Gives what the operator will then have been told, and what is news."""
         health = self.health
         if health.fault or (health.state == "suspended" and not health.forced_pause):
             return told.but(told_at=None), []
@@ -90,13 +90,13 @@ class AgentAlerts:
         return after, items
 
     def _shown(self, told: Told) -> list[Problem]:
-        """The open problems that the operator knows of, or must now hear of."""
+        """Gives the open problems that the operator knows of, or must now hear of."""
         problems = self.health.problems
         news = self._worth_telling([each for p in problems for each in p.incidents])
         return [p for p in problems if p.id in told.ids or any(e in news for e in p.incidents)]
 
     def _unheard(self, told: Told) -> list[Incident]:
-        """What began and ended since the last look, unless it prolonged a problem that was told."""
+        """Gives what began and ended since the last look, unless it prolonged a known problem."""
         closed = [each for each in self.health.summary.incidents if each.closed_by]
         known = {(e.group, e.closed_by) for e in closed if told.ids & {e.id, e.problem_id}}
         return [each for each in closed if (each.group, each.closed_by) not in known]
@@ -131,7 +131,7 @@ class AgentAlerts:
     def _changes(
         self, told: Told, opened: Sequence[Problem], passed: Sequence[Problem]
     ) -> tuple[dict[str, Recurrence], list[Item]]:
-        """An item for each of these problems, but only one for as long as a problem flaps."""
+        """Gives an item for each of these problems, but only one for as long as a problem flaps."""
         recurrences, items = dict(told.recurrences), []
         for problem in (*passed, *opened):
             was = after = recurrences.get(_group(problem.last), Recurrence())
@@ -209,5 +209,5 @@ def _is_flapping(recurrences: Mapping[str, Recurrence]) -> bool:
 
 
 def _openings(problem: Problem) -> Iterable[datetime]:
-    """When it opened. One that has passed may have opened and closed several times."""
+    """Gives the times at which it opened. One that has passed may have opened several times."""
     return {each.closed_by: each.known_at for each in reversed(problem.incidents)}.values()

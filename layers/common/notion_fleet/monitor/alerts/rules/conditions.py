@@ -30,7 +30,7 @@ class Conditions:
     def since(
         self, told: Sequence[ToldCondition], now: datetime
     ) -> tuple[list[ToldCondition], list[tuple[Change, News]]]:
-        """What is news, and what the operator has then been told."""
+        """Gives what the operator will then have been told, and what is news."""
         before, minute = {(each.kind, each.name): each for each in told}, minute_of(now)
         after, changes = [], list[tuple[Change, News]]()
         for kind, name, news in self._open():

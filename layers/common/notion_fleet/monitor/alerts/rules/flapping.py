@@ -21,5 +21,5 @@ class Recurrence(Value):
         return self.but(opened_at=times, is_flapping=self.is_flapping or is_often)
 
     def is_over(self, steady_since: datetime, now: datetime) -> bool:
-        """Whether it has settled, or is too long ago to count. A future time counts as long ago."""
+        """Says whether it has settled, or is too old to count. A future time counts as too old."""
         return abs(now - steady_since) >= (SETTLED_AFTER if self.is_flapping else WITHIN)

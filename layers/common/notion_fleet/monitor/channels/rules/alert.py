@@ -37,12 +37,12 @@ class Alert(Value):
 
     @classmethod
     def several(cls, all_news: Sequence[News], *, is_urgent: bool = False) -> list[Self]:
-        """As many alerts as it takes to tell all of the news in full."""
+        """Makes as many alerts as it takes to tell all of the news in full."""
         return [cls._whole(batch, is_urgent) for batch in _batches(all_news)]
 
     @classmethod
     def of(cls, all_news: Sequence[News], *, is_urgent: bool = False) -> Self:
-        """One alert. If the news is too long for one, its quotes and links give way first."""
+        """Makes one alert. If the news is too long for one, its quotes and links give way first."""
         if not fits_one_alert(all_news):
             all_news = [news.but(quotes=(), url=None) for news in all_news]
         told = next(_batches(all_news))
@@ -63,7 +63,7 @@ class Alert(Value):
 
     @property
     def paragraphs(self) -> list[list[str]]:
-        """The message's lines, in groups that should not be split between two messages."""
+        """Gives the message's lines, in groups that should not be split between two messages."""
         rest = self.footer if self.news else self.message.splitlines()
         return [*(news.lines for news in self.news), *([line] for line in rest)]
 
@@ -76,11 +76,11 @@ class Alert(Value):
         return bool(self.news) and all(news.is_recovery for news in self.news)
 
     def with_news(self, all_news: Sequence[News]) -> Self:
-        """The same urgency and footer, under other news."""
+        """Gives an alert of other news, with the same urgency and footer."""
         return self.of(all_news, is_urgent=self.is_urgent).with_footer(self.footer, self.links)
 
     def only(self, is_wanted: Callable[[str | None], bool]) -> Self | None:
-        """The news whose `agent_id` is wanted, or None if there is no such news."""
+        """Keeps the news whose `agent_id` is wanted. Gives None if there is no such news."""
         if not self.news:
             return self if is_wanted(None) else None
         wanted = [news for news in self.news if is_wanted(news.agent_id)]
@@ -89,7 +89,7 @@ class Alert(Value):
         return self.with_news(wanted) if wanted else None
 
     def joined(self, other: Self) -> Self:
-        """Two parts of one alert, which `only` made, as one again."""
+        """Joins two parts of one alert, which `only` made."""
         both = list(dict.fromkeys((*self.news, *other.news)))
         return self.with_news(both) if both else self
 

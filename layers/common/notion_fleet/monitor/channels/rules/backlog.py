@@ -13,7 +13,7 @@ MOST_UNFOLDED = 5  # So few are easier to read as they were.
 
 
 class Backlog(Value):
-    """What a folded alert stands for."""
+    """The alerts that a folded alert stands for."""
 
     since: datetime
     alerts: int = 1
@@ -21,7 +21,7 @@ class Backlog(Value):
 
 
 def folded(waiting: Sequence[tuple[Alert, Backlog]], tz: ZoneInfo) -> tuple[Alert, Backlog] | None:
-    """The latest news of each topic, and all one-off news. None if one alert cannot hold that."""
+    """Keeps each topic's latest news and all one-off news. Gives None if that is too long."""
     all_news = [news for alert, _ in waiting for news in alert.news]
     latest: dict[str | News, News] = {news.topic or news: news for news in all_news}
     current = sorted(latest.values(), key=lambda news: news.is_recovery)

@@ -30,7 +30,7 @@ _LOOKALIKES = str.maketrans("*`~|", "∗ˋ∼∣")
 
 
 class Address(Value):
-    """Where a channel's alerts go. Every part of it is a secret."""
+    """The place where a channel's alerts go. Every part of it is a secret."""
 
     kind: Kind
     url: str
@@ -50,7 +50,7 @@ class Call:
 def calls_for(
     address: Address, alert: Alert, alert_id: str, raised_at: datetime, now: datetime
 ) -> list[Call]:
-    """More than one if the alert is longer than the service's messages."""
+    """Gives several calls if the alert is longer than the service's messages."""
     url = address.url
     match address.kind:
         case "slack":
@@ -79,13 +79,13 @@ def calls_for(
 
 
 def inert(line: str) -> str:
-    """For a service whose markup we do not know. The line looks the same, but is only text."""
+    """Makes a line look the same but carry no markup, for a service that we do not know."""
     line = re.sub(r"(?<![^\W_])_|_(?![^\W_])", "ˍ", line.translate(_LOOKALIKES))
     return re.sub(r"[@<]|\](?=\()", "\\g<0>\u200b", line)
 
 
 def packed(alert: Alert, limit: int, escape: Callable[[str], str]) -> Iterator[str]:
-    """As few messages as will do, split between two pieces of news wherever one fits a message."""
+    """Makes as few messages as will do, and splits between pieces of news where it can."""
     message = ""
     for paragraph in alert.paragraphs:
         lines = [line if line in alert.links else escape(line) for line in paragraph]
@@ -106,7 +106,7 @@ def heartbeat(address: Address) -> Call:
 
 
 def ntfy_parts(url: str) -> tuple[str, str]:
-    """The server's root, which takes JSON, and the topic."""
+    """Gives the server's root, which takes JSON, and the topic."""
     parts = urlsplit(url)
     root, _, topic = parts.path.rstrip("/").rpartition("/")
     return parts._replace(path=f"{root}/").geturl(), topic
@@ -115,7 +115,7 @@ def ntfy_parts(url: str) -> tuple[str, str]:
 def _signed(
     address: Address, alert: Alert, alert_id: str, raised_at: datetime, now: datetime
 ) -> Call:
-    """As standardwebhooks.com specifies, so that its libraries can verify it."""
+    """Signs as standardwebhooks.com specifies, so that its libraries can verify it."""
     assert address.signing_secret
     payload = {
         "id": alert_id,

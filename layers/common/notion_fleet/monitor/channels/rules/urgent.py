@@ -27,7 +27,7 @@ class UrgentItems(Value):
         )
 
     def after(self, earlier: "UrgentItems") -> Self:
-        """Both as one, with the later link."""
+        """Joins both into one, with the later link."""
         quotes = tuple(dict.fromkeys((*earlier.quotes, *self.quotes)))[:_QUOTED]
         return self.but(count=earlier.count + self.count, quotes=quotes)
 

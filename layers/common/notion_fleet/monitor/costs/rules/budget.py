@@ -31,7 +31,7 @@ class BudgetState(Value):
         return has_risen or (level == "over" and spent >= 2 * self.told_dollars)
 
     def has_run_on(self, runs: int, spent: float) -> bool:
-        """Whether it has begun runs in its pause that cost something, and that is not told yet."""
+        """Says whether it has begun runs in its pause that cost something, and that is news."""
         has_run = self.runs_at_pause is not None and runs > self.runs_at_pause
         return has_run and spent > self.told_dollars and not self.has_told_running_on
 

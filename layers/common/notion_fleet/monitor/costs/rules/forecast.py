@@ -22,7 +22,7 @@ _INSTANT = timedelta(microseconds=1)
 
 @dataclass(frozen=True)
 class AgentForecast:
-    """What was spent, and what the slots that are still ahead will add."""
+    """The sum of what was spent and what the slots that are still ahead will add."""
 
     rates: Rates
     totals: Totals
@@ -44,7 +44,7 @@ class AgentForecast:
 
     @property
     def spent_dollars(self) -> float | None:
-        """None if it has run, and no run has a price."""
+        """Gives None if it has run, and no run has a price."""
         is_unknown = self.totals.runs and self.unpriced_runs == self.totals.runs
         return None if is_unknown else self.rates.spent(self.totals)
 
@@ -69,7 +69,7 @@ class AgentForecast:
 
     @property
     def dollars(self) -> float | None:
-        """None if it runs, and has neither a measure nor an estimate."""
+        """Gives None if it runs, and has neither a measure nor an estimate."""
         if self.dollars_per_run is None and (self.runs_ahead or self.unpriced_runs):
             return None
         return (self.spent_dollars or 0) + self.dollars_ahead
@@ -113,7 +113,7 @@ class Forecast:
 
     @property
     def is_over_budget(self) -> bool:
-        """Whether the budget is spent, or the forecast exceeds it."""
+        """Says whether the budget is spent, or the forecast exceeds it."""
         budget = self.settings.monthly_budget_dollars
         return bool(
             budget and (self.level == "over" or round(self.dollars_with_margin, 2) > budget)

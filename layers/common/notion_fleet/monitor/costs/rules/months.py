@@ -17,7 +17,7 @@ def renewal_in(month: date, fleet: Fleet) -> date:
 
 
 def month_days(day: date, fleet: Fleet) -> tuple[date, date]:
-    """The first and the last of the month that has this day."""
+    """Gives the first and the last day of the month that has this day."""
     first = renewal_in(day, fleet)
     if day < first:
         first = renewal_in(day.replace(day=1) - _DAY, fleet)

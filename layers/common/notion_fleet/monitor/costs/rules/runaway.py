@@ -49,7 +49,7 @@ def costly_runs(
 def bursts(
     fleet: Fleet, rates: Rates, days: Mapping[date, Totals], now: datetime
 ) -> Iterator[Sign]:
-    """The busiest hour of the last day, if it is a burst. It is dated by the latest such hour."""
+    """Gives the last day's busiest hour, if it is a burst, dated by the latest such hour."""
     since, settings = now - ONE_EVENT_WITHIN, rates.settings
     quarters = {
         datetime.combine(day, time(), fleet.tz) + number * _QUARTER: runs

@@ -74,7 +74,7 @@ class Baseline(Value):
 
 
 def amount(name: str, low: float, high: float) -> str:
-    """A range of a metric with its unit, such as "8 to 10 min"."""
+    """Shows a range of a metric with its unit, such as "8 to 10 min"."""
     scale, unit = 1, ""
     if name == DURATION:
         scale, unit = (3600, " h") if low >= 7200 else (60, " min") if low >= 120 else (1, " s")

@@ -117,7 +117,7 @@ class Charts:
 
 
 def _round_up(value: float) -> float:
-    """To an even number of steps, so that half of it is round too."""
+    """Rounds up to an even number of steps, so that half of it is round too."""
     step = 10.0 ** floor(log10(value)) / 5 if value > 0 else 1
     step = step * 5 if value / step > 10 else step
     return max(2 * step * ceil(value / step / 2), 2 * step)

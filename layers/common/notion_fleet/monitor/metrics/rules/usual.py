@@ -112,7 +112,7 @@ class Series(Value):
         return Point(at, sample, low, high, beyond)
 
     def _range(self, sample: Sample) -> tuple[float, float] | None:
-        """None on a day of the weekend that has not been seen yet."""
+        """Gives None on a day of the weekend that has not been seen yet."""
         is_weekend = sample.weekday >= _SATURDAY
         kind = [each for each in self.samples if (each.weekday >= _SATURDAY) == is_weekend]
         day = [each for each in kind if each.weekday == sample.weekday] if is_weekend else kind
@@ -137,7 +137,7 @@ class Series(Value):
 
 
 def is_work_done(name: str) -> bool:
-    """Whether more of it makes a busy day. An agent in a loop only has more calls or retries."""
+    """Says whether more of it makes a busy day. A loop only makes more calls or retries."""
     return not (name in _NOISE or _UNWANTED.search(name) or _EFFORT.search(name))
 
 

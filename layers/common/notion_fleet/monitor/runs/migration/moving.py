@@ -73,7 +73,7 @@ def migrate(invocation: Invocation) -> None:
 def uncounted_totals(
     invocation: Invocation, agent: Agent, found: Found, since: datetime
 ) -> dict[date, Totals]:
-    """The totals of the runs since then that are still to be rewritten."""
+    """Gives the totals of the runs since then that are still to be rewritten."""
     if found.item(OldSummary.at(agent.id)) is None:
         return {}
     progress = invocation.store.get(Progress.at(agent.id)) or Progress(agent_id=agent.id)
@@ -147,7 +147,7 @@ def _rewrite_some(
 
 
 def _grouped(newest_first: Iterable[StoredRun]) -> Iterator[list[StoredRun]]:
-    """The items of each run, newest first, as format 1 paired them. It skips what is counted."""
+    """Gives each uncounted run's items, newest first, as format 1 paired them."""
     group: list[StoredRun] = []
     for stored in (each for each in newest_first if each.run.counted_on is None):
         if group and (len(group) == _ITEMS_AT_ONCE or not _is_part_of(stored.run, group)):
@@ -213,7 +213,7 @@ def _gaps(
 
 
 def _take_over_a_run(log: RunLog, converted: Converted) -> bool:
-    """One that an old function recorded after the summary was converted."""
+    """Takes over a run that an old function recorded after the summary was converted."""
     since = converted.last_run_at and converted.last_run_at + _INSTANT
     runs = log.invocation.store.query(StoredRun.of(log.agent.id, since))
     if (old := next((each for each in runs if each.run.counted_on is None), None)) is None:
@@ -245,7 +245,7 @@ def _take_over_a_session(log: RunLog) -> bool:
 
 
 def _take_over_the_rest(log: RunLog, converted: Converted, old: OldSummary) -> None:
-    """The starts and the pause that an old function recorded, if nothing has followed them."""
+    """Takes over an old function's starts and pause, if nothing has followed them."""
     for by, at, rid in waiting_starts(old.standing.get("start")):
         known = [*log.summary.open_runs, *filter(None, [log.summary.latest])]
         if at > converted.at and all(run.last_heard_at < at for run in known):

@@ -31,7 +31,7 @@ class OldSummary(Record):
 
 
 class Converted(Value):
-    """When a summary was converted. Whatever came later in format 1 is an old function's."""
+    """The moment of a summary's conversion. Anything later in format 1 is an old function's."""
 
     at: datetime
     last_run_at: datetime | None
@@ -43,7 +43,7 @@ def run_of(item: Item) -> Run:
 
 
 def summary_of(old: OldSummary | None, fleet: Fleet, agent: Agent, now: datetime) -> Json:
-    """The fields of a StoredRunSummary."""
+    """Gives the fields of a StoredRunSummary."""
     missed_slot = (agent.identity.model_extra or {}).get("missed_slot")
     if old is None and not missed_slot:
         return {"agent_id": agent.id}
@@ -82,7 +82,7 @@ def summary_of(old: OldSummary | None, fleet: Fleet, agent: Agent, now: datetime
 
 
 def waiting_starts(start: Json | None) -> list[tuple[Starter, datetime, str | None]]:
-    """Who sent each that has not timed out, when, and with which `rid`."""
+    """Gives who sent each start that has not timed out, when, and with which `rid`."""
     times = start["times"][start.get("timed_out", 0) :] if start else []
     rids = {at: rid for rid, at in (start or {}).get("ids", {}).items()}
     # One digest ended all that had no `rid`, so they are one run.
@@ -91,7 +91,7 @@ def waiting_starts(start: Json | None) -> list[tuple[Starter, datetime, str | No
 
 
 def told_of(state: Record) -> tuple[dict[str, Json], list[Json]]:
-    """What the operator had been told: of each agent by its id, and of notion-fleet itself."""
+    """Gives what the operator had been told of each agent, by its id, and of notion-fleet."""
     told: dict[str, str] = (state.model_extra or {}).get("told", {})
     agents, conditions = {}, []
     for subject, value in told.items():

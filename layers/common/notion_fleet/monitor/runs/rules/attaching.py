@@ -35,7 +35,7 @@ class Attacher:
         return max(filter(takes, runs), key=lambda run: run.began_at, default=None)
 
     def run_of_report(self, runs: Iterable[Run], report: Report, ids: Ids) -> Run | None:
-        """The newest that it can belong to. A page that was found late may precede them all."""
+        """Gives the newest run that it can belong to. A page found late may precede them all."""
         runs = sorted(runs, key=lambda run: run.began_at)
         earlier = [run for run in runs if _began_by(run, report)]
         for run in reversed(earlier):
@@ -64,7 +64,7 @@ class Attacher:
         return is_newest and last - first <= ONE_RUN_WITHIN and not self._has_slot(first, last)
 
     def _has_slot(self, first: datetime, last: datetime) -> bool:
-        """Whether the schedule asked for another run between these times."""
+        """Says whether the schedule asked for another run between these times."""
         owed = self.schedule.owed_after(first)
         return bool(owed and owed <= last) or any(first < slot.at <= last for slot in self.due)
 
@@ -74,7 +74,7 @@ class Attacher:
 
 
 def continues(run: Run, report: Report) -> bool:
-    """Whether a ping is of the run that has its `rid`. A job may use one `rid` for every run."""
+    """Says whether a ping is of the run with its `rid`. A job may use one `rid` for every run."""
     ends = [each.at for each in run.verdicts if each.source == "ping"]
     return not ends or report.at - ends[0] < ONE_START_WITHIN
 
@@ -88,7 +88,7 @@ def _began_by(run: Run, report: Report) -> bool:
 
 
 def _reach(run: Run) -> datetime:
-    """How long a run that only a meter or a log line knows of waits for more."""
+    """Says how long a run that only a meter or a log line knows of waits for more."""
     return run.last_heard_at + (_CLOCK_SLACK if run.is_closed else ONE_RUN_WITHIN)
 
 

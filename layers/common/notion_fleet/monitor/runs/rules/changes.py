@@ -10,7 +10,7 @@ from notion_fleet.monitor.runs.rules.tracking import Tracker
 
 
 def is_bad_run(incident: Incident) -> bool:
-    """Whether `alert_after_failures` counts it."""
+    """Says whether `alert_after_failures` counts it."""
     return not incident.topic and (incident.is_silence or incident.kind in ("failed", "partial"))
 
 
@@ -21,7 +21,7 @@ def has_enough_bad_runs(incidents: Iterable[Incident], agent: Agent) -> bool:
 
 
 def changes_problems(before: AgentRunSummary, after: AgentRunSummary, agent: Agent) -> bool:
-    """Whether a problem has opened or closed, or has now lasted long enough to be told."""
+    """Says whether a problem has opened or closed, or has now lasted long enough to be told."""
     if before.incidents == after.incidents:
         return False
     known = {each.id for each in before.incidents}

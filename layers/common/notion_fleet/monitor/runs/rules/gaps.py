@@ -33,6 +33,6 @@ def with_gap(gaps: Iterable[Gap], new: Gap) -> tuple[Gap, ...]:
 
 
 def gap_behind(incident: Incident, gaps: Iterable[Gap]) -> Gap | None:
-    """The gap in which the report that it lacks may have been lost."""
+    """Gives the gap in which the missing report may have been lost."""
     found = (gap for gap in gaps if gap.since <= incident.known_at and incident.at <= gap.until)
     return next(found, None) if incident.is_silence else None

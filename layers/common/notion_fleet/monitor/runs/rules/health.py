@@ -104,7 +104,7 @@ def what_is_wrong(health: Health, fleet: Fleet, now: datetime) -> str | None:
 
 
 def describe_all(health: Health, fleet: Fleet, now: datetime) -> list[str]:
-    """Newest first."""
+    """Describes each problem, newest first."""
     told = []
     for problem in reversed(health.problems):
         gap = gap_behind(problem.last, health.gaps)
@@ -118,7 +118,7 @@ def describe_all(health: Health, fleet: Fleet, now: datetime) -> list[str]:
 
 
 def describe(problem: Problem, health: Health, fleet: Fleet, now: datetime) -> str:
-    """What is wrong, with the change that came just before it."""
+    """Says what is wrong, with the change that came just before it."""
     what = what_happened(problem, health.agent, fleet, now)
     change = change_before(health.summary.changes, problem.since)
     return f"{what}; just before, {change.public_text}" if change else what
@@ -163,7 +163,7 @@ def describe_closed(problem: Problem, agent: Agent, fleet: Fleet, now: datetime)
 
 
 def _work(problem: Problem, agent: Agent) -> str:
-    """Named only where the agent has more than one piece."""
+    """Names the work only if the agent has more than one piece of it."""
     client, digest_type = problem.last.client, problem.last.digest_type
     named = f" ({digest_type})" if digest_type and len(agent.digest_types) > 1 else ""
     if client is None:

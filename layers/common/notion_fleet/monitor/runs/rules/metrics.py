@@ -9,7 +9,7 @@ RUNS_TO_LEARN = 14
 
 
 def counts_of(run: Run) -> dict[str, float]:
-    """Every metric but its duration and cost. What we saw stands over what it says."""
+    """Gives every metric but its duration and cost. What we saw overrides what it says."""
     in_order = sorted(run.reports, key=lambda each: (each.source == "log", each.is_agents_own))
     counts = {name: number for each in in_order for name, number in each.metrics.items()}
     counts.pop(DURATION, None)

@@ -15,7 +15,7 @@ _MODELS_KEPT = 5
 
 
 def observed(rates: Rates, summary: AgentRunSummary, run: Run) -> AgentRunSummary:
-    """With a run that has just ended or changed."""
+    """Adds what is shown by a run that has just ended or changed."""
     if summary.latest and summary.latest.id == run.id:
         for report in run.reports:
             summary = with_version(summary, report.version, run.began_at)

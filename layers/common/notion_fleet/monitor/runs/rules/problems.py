@@ -78,7 +78,7 @@ class Incident(Value):
 
     @property
     def problem_id(self) -> str:
-        """The id of a problem that begins with this."""
+        """Gives the id of a problem that begins with this incident."""
         return _short_id("problem", self.group, self.since.timestamp())
 
     @property
@@ -151,7 +151,7 @@ class Problem:
 
 
 def closing(incidents: Iterable[Incident], result: Result, agent: Agent) -> tuple[Incident, ...]:
-    """The incidents, with those closed that this result makes up for."""
+    """Closes the incidents that this result makes up for."""
     return tuple(
         each.but(closed_by=result.run.id)
         if not each.closed_by and each.is_closed_by(result, agent)
@@ -161,7 +161,7 @@ def closing(incidents: Iterable[Incident], result: Result, agent: Agent) -> tupl
 
 
 def forgetting(incidents: Iterable[Incident], run_id: str) -> tuple[Incident, ...]:
-    """The incidents as if that run had not happened."""
+    """Gives the incidents as if that run had not happened."""
     return tuple(
         each.but(closed_by=None) if each.closed_by == run_id and each.kind != "suspect" else each
         for each in incidents
@@ -190,7 +190,7 @@ def is_of_type(digest_type: str | None, wanted: str | None, agent: Agent) -> boo
 
 
 def grouped(incidents: Iterable[Incident]) -> list[Problem]:
-    """Ordered by their latest incident, the newest last."""
+    """Orders the problems by their latest incident, the newest last."""
     groups = defaultdict(list)
     for incident in sorted(incidents, key=lambda each: each.known_at):
         groups[incident.group].append(incident)

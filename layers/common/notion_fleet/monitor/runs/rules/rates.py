@@ -22,7 +22,7 @@ class Rates:
 
     @property
     def estimate(self) -> float | None:
-        """In dollars, for a run that nothing measured."""
+        """Gives the dollars for a run that nothing measured."""
         credits = self.agent.credits_per_run
         if credits is None:
             return 0.0 if self.agent.run_on_schedule else None

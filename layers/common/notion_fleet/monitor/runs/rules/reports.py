@@ -43,7 +43,7 @@ class Client(Value):
 
 
 class Work(Value):
-    """Which of an agent's pieces of work was done."""
+    """The piece of an agent's work that was done."""
 
     digest_type: str | None = None
     client: Client | None = None
@@ -52,7 +52,7 @@ class Work(Value):
     role: Literal["whole", "part", "overview"] = "whole"
 
     def covers(self, client: Client | None) -> bool:
-        """Whether this speaks for that client. None stands for the work that is no client's."""
+        """Says whether this speaks for that client. None stands for work with no client."""
         if self.client:
             return client is not None and self.client.is_same(client)
         return client is None or self.role != "overview"
@@ -125,7 +125,7 @@ class Report(Value):
 
     @property
     def ran_at(self) -> datetime:
-        """The latest minute in which it can have run. A date stands for its whole day."""
+        """Gives the latest minute in which it can have run. A date stands for its whole day."""
         day = timedelta(days=1 if self.states_day_only else 0)
         return minute_of(min((self.run_time or self.at) + day, self.at))
 
@@ -138,7 +138,7 @@ class Report(Value):
 
     @property
     def brief(self) -> "Report":
-        """The same without the parts that can be long."""
+        """Gives a copy without the parts that can be long."""
         is_long = self.output or self.flagged or self.reviews_seen or self.task_ids
         return self.but(output=None, flagged=(), reviews_seen=(), task_ids=()) if is_long else self
 
@@ -148,7 +148,7 @@ def kept_flags(flagged: Sequence[str]) -> tuple[str, ...]:
 
 
 def task_ids(links: Iterable[str | None]) -> tuple[str, ...]:
-    """The first few that are pages in Notion. No other link can be looked up."""
+    """Gives the first few that are pages in Notion. No other link can be looked up."""
     in_notion = (link for link in links if link and _NOTION_LINK.match(link))
     return tuple(dict.fromkeys(filter(None, map(notion_id, in_notion))))[:_TASKS_KEPT]
 

@@ -21,14 +21,14 @@ _REPORTS_KEPT = 200
 
 
 class RunKey(NamedTuple):
-    """Where a run is stored."""
+    """The key under which a run is stored."""
 
     at: datetime
     id: str
 
 
 class Result(Value):
-    """What a run came to for one piece of work. Slots and problems are judged by this alone."""
+    """A run's outcome for one piece of work. Slots and problems are judged by this alone."""
 
     run: RunKey
     work: Work
@@ -50,7 +50,7 @@ class Result(Value):
 
 
 class Evidence(Value):
-    """What we found in Notion of a run's work. None is unknown, never zero."""
+    """The traces of a run's work that we found in Notion. None means unknown, never zero."""
 
     rows_changed: int | None = None
     missing_tasks: int | None = None  # These links lead nowhere, though the agent's others do.
@@ -84,7 +84,7 @@ class Run(Value):
 
     @property
     def started_at(self) -> datetime | None:
-        """None unless it was started, so that its end is awaited."""
+        """Gives None unless it was started, so that its end is awaited."""
         return min(self.starts.values(), default=None)
 
     @property
@@ -102,12 +102,12 @@ class Run(Value):
 
     @property
     def is_closed(self) -> bool:
-        """Whether its meter says that it is over, though nothing says how it went."""
+        """Says whether its meter shows it to be over, though nothing says how it went."""
         return any(each.meter_status == "completed" for each in self.reports)
 
     @property
     def arrived_at(self) -> datetime:
-        """When we had its outcome."""
+        """Gives the time at which we had its outcome."""
         ends = (each.at for each in self.reports if each.ends_run)
         return next(ends, self.timed_out_at or self.last_heard_at)
 
@@ -117,7 +117,7 @@ class Run(Value):
 
     @property
     def seconds(self) -> float | None:
-        """How long it took, if it has both a start and an end."""
+        """Says how long it took, if it has both a start and an end."""
         has_start = self.starts or any(each.began_at for each in self.reports)
         if not (has_start and self.has_ended):
             return None
@@ -131,7 +131,7 @@ class Run(Value):
 
     @property
     def outcome(self) -> Outcome | None:
-        """None while it runs, and for what only a meter or a log line knows of."""
+        """Gives None while it runs, and for what only a meter or a log line knows of."""
         if self.has_ended:
             return self.failure or "success"
         return "timed_out" if self.timed_out_at else self.failure
@@ -143,12 +143,12 @@ class Run(Value):
 
     @property
     def main(self) -> Report | None:
-        """The report that gives the run its title, words and page."""
+        """Gives the report that has the run's title, words and page."""
         return min(self.verdicts, key=_rank, default=None)
 
     @property
     def blamed(self) -> Report | None:
-        """The report that says best what went wrong."""
+        """Gives the report that says best what went wrong."""
         bad = (each for each in self.reports if each.failure)
         return min(bad, key=lambda each: (each.reason is None, _rank(each)), default=None)
 
@@ -201,12 +201,12 @@ class Run(Value):
 
     @property
     def is_only_a_page(self) -> bool:
-        """Whether it would be no run at all if its page in Notion were deleted."""
+        """Says whether it would be no run at all if its page in Notion were deleted."""
         return self.outcome == "success" and all(r.source == "page" for r in self.verdicts)
 
     @property
     def brief(self) -> "Run":
-        """The same without the parts that can be long, as an agent's summary keeps it."""
+        """Gives a copy without the parts that can be long, as an agent's summary keeps it."""
         return self.but(reports=tuple(each.brief for each in self.reports))
 
     def report(self, report_id: str) -> Report | None:
@@ -216,21 +216,21 @@ class Run(Value):
         return self.but(reports=tuple(each for each in self.reports if each.id != report_id))
 
     def with_report(self, report: Report) -> "Run":
-        """It takes the place of one with the same id."""
+        """The report takes the place of one with the same id."""
         others = [each for each in self.reports if each.id != report.id]
         if len(others) >= _REPORTS_KEPT:
             others.remove(min(others, key=lambda each: (bool(each.failure), each.ends_run)))
         return self.but(reports=tuple(sorted([*others, report], key=lambda each: each.at)))
 
     def _work_of(self, report: Report) -> Work:
-        """One that cannot name its work, such as a ping, is about what was reported before it."""
+        """A report that cannot name its work, such as a ping, is about what was reported before."""
         if report.work:
             return report.work
         earlier = [r for r in self.reports if r.work and r.has_verdict and r.at <= report.at]
         return (earlier and min(earlier, key=_rank).work) or _slot_work(self.slot_type)
 
     def results(self) -> list[Result]:
-        """One for each piece of work. A report is no better than another of the same client."""
+        """Gives one for each piece of work. No report is better than another of the same client."""
         verdicts = self.verdicts
         if not (verdicts or self.timed_out_at):
             return []

@@ -36,7 +36,7 @@ class SlotRules:
         return self.fleet.is_suspended(self.agent, at) or summary.pause_at(at) is not None
 
     def owed(self, summary: AgentRunSummary, now: datetime) -> Slot | None:
-        """The slot that a run would be for."""
+        """Gives the slot that a run would be for."""
         coming = self.schedule(summary).slot_after(now)
         return next(iter(summary.due or self._open_and_unmet(summary, coming, now) or ()), None)
 
@@ -51,13 +51,13 @@ class SlotRules:
         return None
 
     def count(self, summary: AgentRunSummary, after: datetime, last: datetime) -> int:
-        """The slots in that period, but for those of a suspension."""
+        """Counts the slots in that period, except those of a suspension."""
         spans = ((a, min(b or last, last)) for a, b in self._unsuspended(summary, after))
         schedule = self.schedule(summary)
         return sum(sum(schedule.count_by_day(a + _INSTANT, b).values()) for a, b in spans if a < b)
 
     def advanced(self, summary: AgentRunSummary, now: datetime) -> AgentRunSummary:
-        """With the slots that have come by `now`. Its cost does not depend on how many they are."""
+        """Adds the slots that have come by `now`. Its cost does not depend on how many they are."""
         schedule = self.schedule(summary)
         for after, until in self._answerable(summary, _slots(summary).until):
             end = min(until or now, now)
@@ -93,7 +93,7 @@ class SlotRules:
     def with_gap(
         self, summary: AgentRunSummary, gap: SlotRange, *, is_history: bool = False
     ) -> AgentRunSummary:
-        """With every slot of the range missed, as one incident for each digest type."""
+        """Marks every slot of the range as missed, in one incident for each digest type."""
         schedule, incidents = self.schedule(summary), list(summary.incidents)
         for digest_type, part in gap.by_digest_type().items():
             by_day = part.count_by_day()
@@ -208,7 +208,7 @@ class SlotRules:
     def _open_and_unmet(
         self, summary: AgentRunSummary, coming: datetime | None, now: datetime
     ) -> list[Slot] | None:
-        """What a slot that is still to come asks for. None until its window opens."""
+        """Gives what a coming slot still asks for, or None until its window opens."""
         schedule, early = self.schedule(summary), _slots(summary).early
         if coming is None or now < schedule.opens(coming):
             return None

@@ -24,7 +24,7 @@ def measure_of(run: Run) -> Measure | None:
 
 
 def cost_by_model(run: Run) -> dict[str, float | None]:
-    """Empty unless its cost comes from tokens. A model with no price has None."""
+    """Gives nothing unless its cost comes from tokens. A model with no price has None."""
     found: dict[str, float | None] = {}
     for model, dollars in (pair for r in _measuring(run) for pair in r.dollars_by_model.items()):
         found[model] = None if dollars is None else (found.get(model) or 0) + dollars
@@ -32,7 +32,7 @@ def cost_by_model(run: Run) -> dict[str, float | None]:
 
 
 def unpriced_tokens(run: Run) -> dict[str, Calls]:
-    """The tokens that its cost leaves out, by model, with the most first."""
+    """Gives the tokens that its cost leaves out, by model, with the most first."""
     calls = [each for r in _measuring(run) if r.usage for each in r.usage.all_calls]
     return {
         model: Calls.total(model, [each for each in calls if (each.model or UNNAMED) == model])
@@ -58,7 +58,7 @@ def _measure(report: Report) -> Measure | None:
 
 
 def _measuring(run: Run) -> list[Report]:
-    """The reports that its cost comes from. If none has a figure, those with unpriced tokens."""
+    """Gives the reports that its cost comes from, or else those with unpriced tokens."""
     with_usage = [each for each in run.reports if each.usage]
     if not with_usage:
         return []

@@ -74,12 +74,12 @@ def severity(value: StatusValue | None) -> int:
 
 
 def read_status_value(text: str) -> StatusValue | None:
-    """The word and the emoji beside it. Where they disagree, the worse wins."""
+    """Reads the word and the emoji beside it. Where they disagree, the worse wins."""
     text = fold(text)
     if _is_unfilled_template(text):
         return None
     match = _VALUE.match(text)
-    assert match  # every part of the pattern is optional
+    assert match  # Every part of the pattern is optional.
     said = _BY_WORD.get(match["word"])
     own_emoji = _WORDINGS[said].emoji if said else ""
     beside = match["before"] + (match["after"] or "") + ("❌" if text.endswith("❌") else "")
@@ -91,14 +91,14 @@ def read_status_value(text: str) -> StatusValue | None:
 
 
 def _is_unfilled_template(text: str) -> bool:
-    """Such as "✅ Complete / ⚠️ Partial / ❌ Failed", whose first choice is no verdict."""
+    """Finds a line such as "✅ Complete / ⚠️ Partial / ❌ Failed", which is not a verdict."""
     choices = [_VALUE.fullmatch(each) for each in _BETWEEN_CHOICES.split(text.rstrip("."))]
     said = {_BY_WORD.get(choice["word"]) if choice else None for choice in choices}
     return len(said) > 1 and None not in said
 
 
 def find_status(lines: Iterable[str]) -> StatusLine:
-    """The worst status line, preferring those with one of our own labels."""
+    """Gives the worst status line, preferring those with one of our own labels."""
     matches = filter(None, (_LINE.match(fold(line[:300])) for line in lines))
     found = [
         StatusLine(_BY_LABEL.get(match["label"].strip(" _")), _value_of(match)) for match in matches
@@ -110,7 +110,7 @@ def find_status(lines: Iterable[str]) -> StatusLine:
 
 
 def after_status(line: str) -> str:
-    """What a line says besides its status, if it has one of ours."""
+    """Gives what a line says besides its status, if it has one of ours."""
     match = _LINE.match(fold(line[:300]))
     value = _VALUE.match(match["value"]) if match else None
     return value.string[value.end("word") :] if value and value["word"] else line

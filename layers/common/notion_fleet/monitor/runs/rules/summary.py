@@ -56,7 +56,7 @@ class CostlyRun(Value):
 
 
 class Unsaved(Value):
-    """What the rules have worked out for the history. It is stored apart from the summary."""
+    """The rules have worked this out for the history. It is stored apart from the summary."""
 
     missed: tuple[SlotRange, ...] = ()
     met_after_all: tuple[datetime, ...] = ()

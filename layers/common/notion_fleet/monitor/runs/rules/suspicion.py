@@ -25,7 +25,7 @@ class Doubt(NamedTuple):
 
 
 def open_doubts(agent: Agent, summary: AgentRunSummary, run: Run) -> dict[str, Incident]:
-    """By topic, those about the work that this run did."""
+    """Gives the open doubts about the work that this run did, by topic."""
     return {
         each.topic or "": each
         for each in summary.open_incidents
@@ -135,6 +135,6 @@ def _doubts(
 
 
 def failure_words_in(agent: Agent, text: str) -> tuple[str, ...]:
-    """For a text of which a report keeps only the beginning."""
+    """Searches a whole text, of which a report keeps only the beginning."""
     folded = fold(text) if agent.failure_words else ""
     return tuple(word for word in agent.failure_words if fold(word) in folded)[:1]

@@ -25,7 +25,7 @@ class Change(Value):
 
 
 def change_before(changes: Sequence[Change], since: datetime) -> Change | None:
-    """The last one of the day before, or that no good run has followed."""
+    """Gives the last change that is under a day old, or that no good run has followed."""
 
     def is_just_before(change: Change) -> bool:
         is_untried = (change.next_good_run_at or since) >= since

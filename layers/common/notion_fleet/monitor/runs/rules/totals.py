@@ -80,7 +80,7 @@ class Totals(Value):
         return self.runs - self.measured_runs - self.free_runs
 
     def priced(self, price_of: Callable[[str], Price | None]) -> Self:
-        """With the cost of the tokens whose model has been given a price since."""
+        """Adds the cost of the tokens whose model has been given a price since."""
         totals = self
         for model, runs in self.runs_by_unpriced_model.items():
             if price := price_of(model):

@@ -47,7 +47,7 @@ class Tracker:
         return Attacher(self.slots.schedule(summary), summary.due, timeout)
 
     def at(self, summary: AgentRunSummary, now: datetime) -> AgentRunSummary:
-        """With the slots that have come by `now`, and what has run out of time."""
+        """Adds the slots that have come by `now`, and what has run out of time."""
         if summary.slots is None:
             bounds = (self.watching_since, self.agent.identity.scheduled_since)
             since = max(filter(None, bounds), default=now)
@@ -69,7 +69,7 @@ class Tracker:
         return self.slots.is_suspended(summary, at)
 
     def slot_owed(self, summary: AgentRunSummary, now: datetime) -> Slot | None:
-        """The slot that a run at this moment would be for."""
+        """Gives the slot that a run at this moment would be for."""
         return self.slots.owed(self.at(summary, now), now)
 
     def next_due_at(self, summary: AgentRunSummary, now: datetime) -> datetime | None:
@@ -83,7 +83,7 @@ class Tracker:
         now: datetime,
         others: Others = tuple,
     ) -> AgentRunSummary:
-        """With a run that is new, has changed or is withdrawn. Every run is judged here."""
+        """Takes in a run that is new, has changed or is withdrawn. Every run is judged here."""
         run = after or before
         assert run
         summary = self._with_open(

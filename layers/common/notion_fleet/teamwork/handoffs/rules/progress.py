@@ -29,7 +29,7 @@ def state_of(
 
 
 def deals_with(run: Run, handed_at: datetime, target: Agent, summary: AgentRunSummary) -> bool:
-    """Whether this is a run that makes a handoff done."""
+    """Says whether this is a run that makes a handoff done."""
     by_its_worker = run.began_at if _is_run_by_worker(target, summary) else None
     shown_at = summary.handoffs_shown_at(run) or by_its_worker
     return bool(shown_at and shown_at > handed_at and run.has_ended and run.failure != "failed")
@@ -43,7 +43,7 @@ def _is_run_by_worker(agent: Agent, summary: AgentRunSummary) -> bool:
 def why_overdue(
     handed_at: datetime, target: Agent, summary: AgentRunSummary, fleet: Fleet, now: datetime
 ) -> str | None:
-    """For a handoff that still waits. No run is due in a pause, so the count starts after it."""
+    """Judges a waiting handoff. No run is due in a pause, so the count starts after it."""
     pause = summary.last_pause(now)
     is_stopped = target.suspended is True or (pause is not None and pause.until is None)
     if is_stopped or not target.is_scheduled:

@@ -47,7 +47,7 @@ def _words(name: str) -> set[str]:
 
 
 def target_named(name: str, fleet: Fleet) -> Agent | None:
-    """The agent with that name, even if it is retired."""
+    """Gives the agent with that name, even if it is retired."""
     retired = (a for a in reversed(fleet.retired) if fold(name) in map(fold, (a.name, *a.aliases)))
     return fleet.find(name) or next(retired, None)
 

@@ -21,7 +21,7 @@ _PERSONAL = "It is personal. Read it in the source, or under Handoffs on the das
 @dataclass(frozen=True, kw_only=True)
 class Handoff:
     source: Agent
-    target: Agent | str  # an agent, or a person's name
+    target: Agent | str  # This is an agent, or a person's name.
     reason: str
     source_url: str
     create_task: bool

@@ -124,7 +124,7 @@ def _answers(invocation: Invocation, agent: Agent, summary: AgentRunSummary) -> 
 
 
 def _keep_notice(invocation: Invocation, agent: Agent, run_id: str, text: str) -> None:
-    """For the digest, in case the agent leaves it out."""
+    """Keeps the notice for the digest, in case the agent leaves it out."""
     log = RunLog.read(invocation, agent)
     for run in (log.whole(each) for each in log.summary.open_runs if each.id == run_id):
         log.replace(run, run.but(notice=text))
