@@ -304,7 +304,7 @@ class RunLog:
         return [self._runs.setdefault(s.run.id, s).run for s in found if s.key not in gone]
 
     def _others(self, run: Run) -> list[Run]:
-        """Gives the runs that the summary depends on: all since this one, and back to a good one."""
+        """Gives the runs that the summary needs: all since this one, and back to a good one."""
         summary, store = self.summary, self.invocation.store
         lasting = (summary.latest, summary.last_scheduled, *summary.page_runs)
         runs = {each.id: each for each in lasting if each}
