@@ -108,10 +108,12 @@ def seed_month(sandbox: Sandbox) -> None:
             case "Inbox Manager", _, hour:
                 if "extras.mail" in CAPABILITIES:
                     sandbox.call("route-emails", _mail(agent, slot, chance))
-                return _triage(chance, _REVIEWS.get((days_ago, hour)))
-            case "Personal Ops Manager", _, _:  # It goes on saying "complete" after a change.
-                emails, version = (chance.randint(9, 15), "a41f") if days_ago > 3 else (0, "c07e")
-                return {"metrics": {"emails": emails}, "version": version}
+                # It goes on saying "complete" after a change has stopped its drafts.
+                drafts, version = (chance.randint(9, 15), "a41f") if days_ago > 3 else (0, "c07e")
+                news = {"metrics": {"drafts": drafts}, "version": version}
+                return news | _triage(chance, _REVIEWS.get((days_ago, hour)))
+            case "Personal Ops Manager", _, _:
+                return {"metrics": {"emails": chance.randint(9, 15)}}
         return {}
 
     def with_usage(agent: Agent, slot: datetime) -> Body | None:
