@@ -694,7 +694,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, CHANGES#*, ESCALATIONS, MISSED#*, PAGE#*, RATE, REVIEW-INDEX, REVIEWS, RUN-IDS#*, RUNS#*, SCHEMAS, SUMMARIES, URGENT, WAKES]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, CHANGES#*, MISSED#*, PAGE#*, RATE, REVIEW-INDEX, REVIEWS, RUN-IDS#*, RUNS#*, SCHEMAS, SUMMARIES, URGENT, WAKES]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -755,7 +755,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, BRIEFING, CHANGES#*, DELIVERY#*, ESCALATIONS, KEPT-PAGES, MISSED#*, OUTBOX, PAGE#*, RATE, RESENT, REVIEW-INDEX, REVIEWS, RUN-IDS#*, RUNS#*, SCHEMAS, SUMMARIES, URGENT, WAKES]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, BRIEFING, CHANGES#*, DELIVERY#*, KEPT-PAGES, MISSED#*, OUTBOX, PAGE#*, RATE, RESENT, REVIEW-INDEX, REVIEWS, RUN-IDS#*, RUNS#*, SCHEMAS, SUMMARIES, URGENT, WAKES]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
@@ -1639,7 +1639,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:PutItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, ANSWERS#*, CHANGES#*, ESCALATIONS, HANDOFFS, MISSED#*, PAGE#*, RATE, REVIEW-INDEX, REVIEWS, RUN-IDS#*, RUNS#*, SCHEMAS, SUMMARIES, URGENT, WAKES]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [ALERTS, ANSWERS#*, CHANGES#*, HANDOFFS, MISSED#*, PAGE#*, RATE, REVIEW-INDEX, REVIEWS, RUN-IDS#*, RUNS#*, SCHEMAS, SUMMARIES, URGENT, WAKES]}}
             - Effect: Allow
               Action: [dynamodb:DeleteItem]
               Resource: !If [CreatesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}"]
