@@ -59,7 +59,11 @@ def test_the_rest_imports_serves_a_digest_and_plays_the_demo(box, tmp_path, extr
     assert ("replies_due" in started) == (extra != "mail")
     assert digest["page_url"] == box.rows()[0]["url"]
 
-    check = "from notion_fleet.fleet import file; from notion_fleet_local.setup import apply;"
-    run(sys.executable, "-c", f"{check} apply.check_fleet(file.default_fleet_text())")
+    check = (
+        "from notion_fleet.fleet.file import default_fleet_text;"
+        "from notion_fleet.upkeep.fleet_changes.checking import check_fleet;"
+        "check_fleet(default_fleet_text())"
+    )
+    run(sys.executable, "-c", check)
     if extra in ("mail", "audits"):  # the demo has scenes of mail and of GitHub
         assert re.search(r"Data\s+Completeness\s+Notice", run(COMMAND, "demo"))

@@ -10,7 +10,7 @@ from queue import Queue
 import httpx
 import pytest
 
-from notion_fleet.intake.pings.output import read_output
+from notion_fleet.intake.pings.output import decoded, kept_end
 from notion_fleet_local.embedded import asgi, connections
 from notion_fleet_local.loopback import HttpResponse
 from tests.support.served import Served
@@ -74,7 +74,8 @@ def test_the_tail_of_a_long_ping_reads_as_the_whole_would(server, encoding):
     post(address, "/ping/a/1", (body[n : n + 7001] for n in range(0, len(body), 7001)))
 
     tail = requests.get().body
-    assert (len(tail) < 200_000, read_output(tail, "")) == (True, read_output(body, ""))
+    assert len(tail) < 200_000
+    assert kept_end(decoded(tail, "")) == kept_end(decoded(body, ""))
 
 
 @pytest.mark.skipif(not Path("/proc/self").exists(), reason="It reads memory use from /proc.")

@@ -141,5 +141,39 @@ class TestARunInSeveralReports:
         job.apply('expect = "emails > 0"')
         job.ping()
         Jobs(box).run_started()
+        assert job.told == []
 
+        box.clock.advance(minutes=5)
         assert "no emails was reported" in job.told[0]
+
+    def test_an_exit_that_never_comes_is_awaited_only_until_the_next_run(self, job):
+        job.apply('expect = "emails > 0"')
+        for _ in range(2):
+            job.ping("/start", 120)
+            job.digest(minutes=1)
+        assert job.state == "suspect"
+
+        job.ping(metric="emails:1,200")
+        assert (job.state, job.runs[-1]["metrics"]["emails"]) == ("ok", 1200)
+
+
+@pytest.mark.parametrize("actions", [[""], ["/log", "/log", ""]])
+def test_a_failure_word_counts_though_it_is_not_in_the_output_that_is_kept(job, actions):
+    job.apply('failure_words = "permission denied"')
+    for action, first in zip(actions, ["Permission denied\n", "", ""], strict=False):
+        job.ping(action, content=first + "copied a file\n" * 3000)
+
+    assert job.state == "suspect"
+
+
+def test_a_page_that_closed_a_broken_expectation_reopens_it_when_it_is_trashed(box, job):
+    job.apply('expect = "emails > 0"')
+    job.digest(metrics={"emails": 0})
+    box.clock.advance(minutes=90)
+    page = box.type_page("Job — 2027-01-13", GOOD, "Metrics: emails=4")
+    box.recover(ticks=1)
+    assert job.state == "ok"
+
+    box.edit_page(page["id"], in_trash=True)
+    box.recover(ticks=1)
+    assert job.state == "suspect"

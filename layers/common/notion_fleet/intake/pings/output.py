@@ -31,12 +31,16 @@ _AFTERWORD = re.compile(
 )
 
 
-def read_output(body: bytes, content_type: str, secret: str = "") -> str:
-    """Gives the end of the body as plain text, without credentials or the ping's `secret`."""
+def decoded(body: bytes, content_type: str) -> str:
     headers = Message()
     headers["Content-Type"] = content_type
     declared = webencodings.lookup(headers.get_content_charset(""))
-    text, _ = webencodings.decode(body, declared or webencodings.UTF8)
+    text: str = webencodings.decode(body, declared or webencodings.UTF8)[0]
+    return text
+
+
+def kept_end(text: str, secret: str = "") -> str:
+    """Gives the end of a job's output as plain text, without credentials or the ping's `secret`."""
     text = _COLOURS_AND_CONTROLS.sub("", re.sub("\r\n?", "\n", text[-_MASKED_LENGTH:]))
     if secret:
         text = re.sub(re.escape(secret), MASK, text, flags=re.IGNORECASE)

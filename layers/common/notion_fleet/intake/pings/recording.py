@@ -18,6 +18,7 @@ from notion_fleet.intake.pings.rules import (
 from notion_fleet.intake.pings.settings import PingSettings
 from notion_fleet.monitor.runs.rules.attaching import ONE_RUN_WITHIN, Ids
 from notion_fleet.monitor.runs.rules.reports import Report
+from notion_fleet.monitor.runs.rules.suspicion import failure_words_in
 from notion_fleet.monitor.runs.run_log import RunLog
 from notion_fleet.runtime import Invocation
 
@@ -75,12 +76,13 @@ def _add_log_lines(log: RunLog, ping: Ping, ids: Ids, now: datetime) -> None:
     metrics = read_metrics(
         [*(earlier.metrics if earlier else {}).items(), *ping.metrics.items()], []
     )
+    found = (earlier and earlier.words_found) or failure_words_in(log.agent, ping.whole_output)
     if output or metrics:
-        log.report(report.but(output=output or None, metrics=metrics), ids)
+        log.report(report.but(output=output or None, metrics=metrics, words_found=found), ids)
 
 
 def _end(log: RunLog, key: PingKey, ping: Ping, ids: Ids, now: datetime) -> None:
-    report, refused_at = _report(ping, now), log.summary.refused_at
+    report, refused_at = _report(ping, log.agent, now), log.summary.refused_at
     if refused_at and not report.failure and now - refused_at <= ONE_RUN_WITHIN:
         log.summary = log.summary.but(refused_at=None)
         return  # The agent was told not to proceed, and this is its clean exit.
@@ -101,7 +103,7 @@ def _end(log: RunLog, key: PingKey, ping: Ping, ids: Ids, now: datetime) -> None
     log.report(report, ids)
 
 
-def _report(ping: Ping, now: datetime) -> Report:
+def _report(ping: Ping, agent: Agent, now: datetime) -> Report:
     is_good = ping.signal == "success"
     last_line = ping.output.strip().rpartition("\n")[2].strip()
     return Report(
@@ -118,6 +120,7 @@ def _report(ping: Ping, now: datetime) -> Report:
         output=ping.output or None,
         exit_status=ping.exit_status,
         metrics=dict(ping.metrics),
+        words_found=failure_words_in(agent, ping.whole_output),
     )
 
 

@@ -16,6 +16,7 @@ Signal = Literal["start", "success", "fail", "log"]
 
 _SIGNALS: dict[str, Signal] = {"": "success", "start": "start", "fail": "fail", "log": "log"}
 _SLUG = re.compile(r"[A-Za-z0-9_-]{1,100}")
+_BETWEEN_METRICS = re.compile(r",(?!\d{3}(?:[,.]|$))")  # The comma of 1,200 is not one.
 _EXIT_STATUS = re.compile(r"[-+]?[0-9]{1,40}")
 # Other monitors take the outcome in the query, as Uptime Kuma's `?status=down` does.
 _OUTCOME_KEY = re.compile(r"status|state|result|outcome|success|ok|rc|code|(exit|return)_?\w*")
@@ -60,6 +61,7 @@ class Ping:
     rid: str | None = None
     metrics: Mapping[str, float] = field(default_factory=dict)
     output: str = ""
+    whole_output: str = ""  # It is searched for failure words, and never stored.
     slug: str | None = None  # It names the agent, if the address is the fleet's.
     may_create: bool = False
 
@@ -93,7 +95,8 @@ def read_ping(path: str, query: Mapping[str, str], headers: Mapping[str, str]) -
     # A job that has left out its slug must not create an agent called "start" or "0".
     may_create = query.get("create") == "1" and not (slug in _SIGNALS or str(slug).isdecimal())
     # The gateway joins a repeated key's values with commas.
-    pairs = (each.partition(":") for each in query.get("metric", "").replace("=", ":").split(","))
+    sent = _BETWEEN_METRICS.split(query.get("metric", "").replace("=", ":"))
+    pairs = (each.partition(":") for each in sent)
     metrics = read_metrics(((name, number) for name, _, number in pairs), []) if query else {}
     return Ping(secret.lower(), signal, exit_status, rid, metrics, slug=slug, may_create=may_create)
 

@@ -28,7 +28,7 @@ from notion_fleet.monitor.runs.rules.attaching import (
     continues,
 )
 from notion_fleet.monitor.runs.rules.changes import changes_problems
-from notion_fleet.monitor.runs.rules.observing import observed, with_change
+from notion_fleet.monitor.runs.rules.observing import observed, with_change, without_its_exit
 from notion_fleet.monitor.runs.rules.rates import Rates
 from notion_fleet.monitor.runs.rules.reports import Report
 from notion_fleet.monitor.runs.rules.runs import Run, RunKey, Starter
@@ -114,6 +114,8 @@ class RunLog:
             return before
         if before is None and len(running := self.summary.running) >= OPEN_RUNS_KEPT:
             self.summary = self.tracker.timed_out(self.summary, running[0], at)
+        if before is None:
+            self._stop_awaiting_exit(at)
         run = before or self.tracker.new_run(self.summary, secrets.token_hex(16), at)
         run = run.but(starts={by: at} | run.starts, ids=run.ids | dict(ids))
         self.summary = self.summary.but(refused_at=None)
@@ -218,6 +220,14 @@ class RunLog:
         self.invocation.store.commit(*self._records(), *also, delete=deleted, absent=absent)
         if changes_problems(self._as_stored, self.summary, self.agent):
             self.invocation.start_alerts(self.agent.id)
+
+    def _stop_awaiting_exit(self, now: datetime) -> None:
+        """The last run's wrapper may never send the metric that fleet.toml expects of it."""
+        last, fleet = self.summary.latest, self.invocation.fleet
+        is_overdue = last and now > last.began_at + fleet.timeout_of(self.agent)
+        if last and is_overdue and self.agent.expect and "ping" in last.awaited:
+            rates = Rates.of(fleet, self.agent)
+            self.summary = without_its_exit(rates, self.summary, self.whole(last))
 
     def _records(self) -> list[Record]:
         if timed_out := self.summary.unstored_runs:

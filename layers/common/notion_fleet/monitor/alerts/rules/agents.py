@@ -119,7 +119,8 @@ class AgentAlerts:
         latest = self.health.summary.latest
         writes_pages = bool(latest and latest.main and latest.main.source == "page")
         may_lag = writes_pages and self.now < incident.known_at + _PAGE_LAG
-        if incident.is_history or (incident.is_tentative and self.is_at_once):
+        is_fresh = self.is_at_once or self.now < incident.known_at + _PAGE_LAG
+        if incident.is_history or (incident.is_tentative and is_fresh):
             return False
         if incident.is_silence:
             return not (self.may_be_hidden or may_lag)

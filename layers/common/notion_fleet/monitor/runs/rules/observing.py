@@ -38,6 +38,14 @@ def observed(rates: Rates, summary: AgentRunSummary, run: Run) -> AgentRunSummar
     return summary.but(unlearned_since=since, runs_learned=summary.runs_learned or 0)
 
 
+def without_its_exit(rates: Rates, summary: AgentRunSummary, run: Run) -> AgentRunSummary:
+    """Judges a good run by the metrics that it has, since its wrapper will send no more."""
+    if run.outcome != "success" or not run.is_scheduled_work:
+        return summary
+    metrics = metrics_of(run, rates.cost_of(run).dollars)
+    return with_expectations(rates.agent, summary, run.but(starts={}), metrics)
+
+
 def measured_metrics(rates: Rates, run: Run) -> dict[str, float]:
     """An estimated cost is left out, since only fleet.toml can change it."""
     measure = measure_of(run)

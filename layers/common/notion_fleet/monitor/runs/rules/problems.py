@@ -183,6 +183,14 @@ def continuing(new: Incident, earlier: Sequence[Incident], agent: Agent) -> Inci
     return new
 
 
+def doubting_again(incidents: Iterable[Incident], run_id: str) -> tuple[Incident, ...]:
+    """Reopens the broken expectations that a run had closed, since that run is withdrawn."""
+    return tuple(
+        each.but(closed_by=None) if each.closed_by == run_id and not each.is_learned else each
+        for each in incidents
+    )
+
+
 def is_of_type(digest_type: str | None, wanted: str | None, agent: Agent) -> bool:
     """A type that the agent no longer has could never be written, so any will do."""
     own = agent.digest_type(wanted) if wanted else None

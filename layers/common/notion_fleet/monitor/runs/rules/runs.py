@@ -101,6 +101,11 @@ class Run(Value):
         return bool(self.starts) and not (self.timed_out_at or self.has_ended)
 
     @property
+    def awaited(self) -> set[Starter]:
+        """Those that have started it and sent no report of their own, such as a job's wrapper."""
+        return {*self.starts} - {each.source for each in self.verdicts}
+
+    @property
     def is_closed(self) -> bool:
         """Says whether its meter shows it to be over, though nothing says how it went."""
         return any(each.meter_status == "completed" for each in self.reports)

@@ -108,7 +108,7 @@ def _doubts(
     agent: Agent, run: Run, metrics: Mapping[str, float]
 ) -> Iterator[tuple[str, Doubt | None]]:
     """Gives None for a topic of which the run cannot tell yet, and nothing for one that is well."""
-    awaited = run.starts.keys() - {each.source for each in run.verdicts}
+    awaited = run.awaited
     for text in agent.expect:
         expectation = Expectation.read(text)
         name, value = expectation.metric, metrics.get(expectation.metric)
@@ -135,6 +135,6 @@ def _doubts(
 
 
 def failure_words_in(agent: Agent, text: str) -> tuple[str, ...]:
-    """Searches a whole text, of which a report keeps only the beginning."""
+    """Searches a whole text, of which a report keeps only a part."""
     folded = fold(text) if agent.failure_words else ""
     return tuple(word for word in agent.failure_words if fold(word) in folded)[:1]

@@ -17,6 +17,7 @@ from notion_fleet.monitor.runs.rules.problems import (
     bounded,
     closing,
     continuing,
+    doubting_again,
     forgetting,
 )
 from notion_fleet.monitor.runs.rules.runs import Result, Run
@@ -97,6 +98,8 @@ class Tracker:
         rest = others() if is_undone or is_gone or (is_late and was != results) else ()
         if was != results:
             summary = self._judged(summary, run.id, was, results, rest)
+        if is_gone and latest and latest.id == run.id:
+            summary = summary.but(incidents=doubting_again(summary.incidents, run.id))
         if is_undone or is_gone:
             summary = _without_latest(summary, run.id)
         for each in (*rest, *([after] if after else [])):
