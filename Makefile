@@ -4,7 +4,7 @@ UV := $(BIN)/uv
 READY := .venv/.ready
 
 .PHONY: help setup demo sandbox serve test lint format docs template lock
-.PHONY: test-dynamodb build deploy local-invoke require-docker test-built test-deploy bench soak kills
+.PHONY: test-slow test-dynamodb build deploy local-invoke require-docker test-built test-deploy bench soak kills
 .DELETE_ON_ERROR:
 
 help: ## List the targets
@@ -33,9 +33,13 @@ serve: $(READY) ## Run a real fleet here, with no AWS, and set it up in the brow
 
 # Without bytecode, each process that the tests start would compile every library again.
 test: lint ## Run the linters and the tests
-	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --quiet --numprocesses auto --dist worksteal
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --quiet --numprocesses auto --dist worksteal \
+		-m "not built and not deploy and not dynamodb and not slow"
 
-test-dynamodb: $(READY) ## Run the tests that default to SQLite on moto's DynamoDB
+test-slow: $(READY) ## Run the tests that drive a browser or a fuzzer, or play months
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --quiet --numprocesses auto --dist worksteal -m slow
+
+test-dynamodb: $(READY) ## Run the tests of the store on moto, with those that are only about DynamoDB
 	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --quiet --numprocesses auto --dist worksteal --store dynamodb
 
 lint: $(READY) ## Run ruff, mypy, import-linter and cfn-lint

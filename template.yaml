@@ -1,13 +1,13 @@
 AWSTemplateFormatVersion: "2010-09-09"
 Transform: AWS::Serverless-2016-10-31
-Description: notion-fleet, the control plane for a fleet of AI agents that work in Notion
+Description: notion-fleet, the control plane for a fleet of scheduled AI agents and jobs
 
 Parameters:
   NotionToken:
     Type: String
     NoEcho: true
     MinLength: 1
-    Description: The secret of your Notion internal integration
+    Description: The secret of your Notion internal integration. Without Notion, type none.
   GithubToken:
     Type: String
     NoEcho: true

@@ -21,23 +21,25 @@ settings.load_profile("seeded")
 gc.set_threshold(50_000)  # moto and botocore keep a great deal alive, which each collection visits
 
 
+_STORE_MARKERS = ("dynamodb", "both_stores")
+
+
 def pytest_addoption(parser):
     parser.addoption(
         "--store",
         choices=["sqlite", "dynamodb"],
         default="sqlite",
-        help="With dynamodb, the tests that use a box and are on SQLite by default run on moto.",
+        help="With dynamodb, only the tests that use a store run, and they run on moto.",
     )
 
 
 def pytest_collection_modifyitems(config, items):
     if config.getoption("store") == "dynamodb":
-        items[:] = [
-            test
-            for test in items
-            if ("box" in test.fixturenames and not test.get_closest_marker("dynamodb"))
-            or test.get_closest_marker("both_stores")
-        ]
+        items[:] = [test for test in items if _uses_a_store(test)]
+
+
+def _uses_a_store(test):
+    return "box" in test.fixturenames or any(map(test.get_closest_marker, _STORE_MARKERS))
 
 
 @pytest.fixture(scope="session")

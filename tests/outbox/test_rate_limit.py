@@ -8,10 +8,12 @@ from tests.simulation.steady import drain, landed, queue_pages, steady_world
 from tests.support import bodies
 from tests.support.pages import is_create
 
+pytestmark = pytest.mark.both_stores
+
 
 @pytest.fixture(scope="module")
-def _world():
-    with steady_world() as world:
+def _world(request):
+    with steady_world(request.config.getoption("store")) as world:
         yield world
 
 

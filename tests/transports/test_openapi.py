@@ -3,6 +3,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 from notion_fleet.contract.catalog import WORKERS
 from notion_fleet_local.openapi import openapi_document
 from tests.support.box import KEY
@@ -16,6 +18,7 @@ CHECKS = (
 )
 
 
+@pytest.mark.slow
 def test_schemathesis_finds_no_server_error_and_no_reply_outside_the_schema(box, tmp_path):
     box.connect_github()
     document = openapi_document()

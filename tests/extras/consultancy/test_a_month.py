@@ -94,6 +94,7 @@ class Month:
                 self.box.sandbox.tick()
 
 
+@pytest.mark.slow
 def test_a_month_ends_with_every_report_six_dimensions_and_no_false_alarm(box):
     month = Month(box)
     for day in DAYS:

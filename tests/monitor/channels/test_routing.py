@@ -181,7 +181,8 @@ def test_each_of_200_failures_is_told_whole_in_one_of_the_messages(box, receiver
 
 
 def test_one_alert_gives_up_quotes_before_names_and_counts_what_it_cannot_hold():
-    assert all(each.line in Alert.of(failures(1000)).message for each in failures(1000))
+    message = Alert.of(failures(1000)).message
+    assert all(each.line in message for each in failures(1000))
     assert "… and 1,000 more." in Alert.of(failures(9000)).message
 
 

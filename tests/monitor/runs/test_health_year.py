@@ -2,6 +2,8 @@
 
 from datetime import timedelta
 
+import pytest
+
 from notion_fleet.monitor.alerts.rules.agents import AgentAlerts, Told
 from notion_fleet.monitor.runs.rules.health import assess
 from notion_fleet.monitor.runs.rules.reports import Work
@@ -42,6 +44,7 @@ def watch(fleet, events, down=(), also=()):
     return lines
 
 
+@pytest.mark.slow
 def test_a_year_of_jittered_runs_gives_no_alarm(fleet):
     events, _ = plan_runs(fleet, START, END, seed=1, fault_rate=0)
 
@@ -49,6 +52,7 @@ def test_a_year_of_jittered_runs_gives_no_alarm(fleet):
     assert watch(fleet, events) == []
 
 
+@pytest.mark.slow
 def test_every_miss_hang_and_failure_is_alerted_once_also_with_the_checker_down(fleet):
     events, faults = plan_runs(fleet, START, END, seed=2, fault_rate=0.1)
     starts = [START + timedelta(days=9 * n, hours=6 + n % 11) for n in range(40)]

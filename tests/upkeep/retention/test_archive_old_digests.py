@@ -1,6 +1,8 @@
 import random
 from datetime import timedelta
 
+import pytest
+
 from notion_fleet_sandbox.standin.faults import Fault
 from tests.support.pages import cell, title_of
 
@@ -58,6 +60,7 @@ def test_a_status_column_without_archived_is_named_and_nothing_is_counted(box):
     assert 'no option "Archived"' in reply["warnings"][0]
 
 
+@pytest.mark.slow
 def test_5000_pages_interrupted_and_rate_limited_lose_exactly_the_old_digests(box):
     chance, expected = random.Random(3), set()
     digests = ("📧 Email Triage — {}", "GitHub Sync ERROR — {}")

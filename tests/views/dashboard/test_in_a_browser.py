@@ -19,6 +19,8 @@ CAUSE, BLOCKED = "GitHub Insyncerator", "Client Repo Auditor"
 
 __all__ = ["browser"]
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def page(browser, box):

@@ -20,6 +20,8 @@ from tests.support.served import Served
 
 __all__ = ["browser"]
 
+pytestmark = pytest.mark.slow
+
 NO_NOTION = {"NOTION_BASE_URL": "http://127.0.0.1:1"}  # nothing may call it
 
 

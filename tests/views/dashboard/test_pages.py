@@ -224,4 +224,5 @@ def test_a_suspect_agent_shows_as_such_with_the_metrics_of_its_runs(box):
 
     assert 'class="state suspect"' in first.text
     assert ("1 agent needs you" in text_of(first), "Mail ? suspect" in text_of(own)) == (True, True)
+    assert own.text.count('<span class="outcome"><i class="mark suspect">') == 3
     assert "emails read: 15" in text_of(own)

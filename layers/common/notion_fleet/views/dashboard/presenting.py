@@ -27,16 +27,24 @@ class Event:
     run: PastRun | None = None
 
 
-def events(history: History, limit: int) -> list[Event]:
+def events(history: History, problems: Sequence[OpenProblem], limit: int) -> list[Event]:
     """Gives runs and missed slots, newest first."""
-    runs = (Event(run.id, _kind(run), run.arrived_at, run) for run in history.runs)
+    runs = (Event(run.id, _kind(run, problems), run.arrived_at, run) for run in history.runs)
     missed = (Event(f"missed-{at:%Y%m%d%H%M}", "missed", at) for at in history.missed_slots)
     return sorted([*runs, *missed], key=lambda event: event.at, reverse=True)[:limit]
 
 
-def _kind(run: PastRun) -> str:
+def _kind(run: PastRun, problems: Sequence[OpenProblem]) -> str:
+    if run.outcome == "success" and any(_doubts(each, run) for each in problems):
+        return "suspect"
     is_quiet = run.is_heartbeat and not run.summary and run.origin != "ping"
     return "heartbeat" if is_quiet and run.outcome == "success" else run.outcome
+
+
+def _doubts(problem: OpenProblem, run: PastRun) -> bool:
+    is_its_work = problem.digest_type in (None, run.digest_type)
+    is_within = problem.since <= run.arrived_at <= problem.last_at
+    return problem.kind == "suspect" and is_its_work and is_within
 
 
 def output_of(problem: OpenProblem, past: Sequence[Event]) -> str | None:

@@ -16,9 +16,9 @@ RECENT_RUNS = 30
 _KEPT_FOR = timedelta(minutes=5)
 
 
-def read_events(ask: Ask, agent_name: str, limit: int) -> list[Event]:
-    request = Request(agent_name=agent_name, days=HISTORY.days, limit=limit)
-    return events(ask(get_run_history, request), limit)
+def read_events(ask: Ask, agent: AgentStatus, limit: int) -> list[Event]:
+    request = Request(agent_name=agent.agent_name, days=HISTORY.days, limit=limit)
+    return events(ask(get_run_history, request), agent.open_problems, limit)
 
 
 @dataclass
@@ -33,7 +33,7 @@ class RecentRuns:
         if kept and kept[0] == agent and abs(now - kept[1]) < _KEPT_FOR:
             return kept[2]
         try:
-            recent = read_events(ask, agent.agent_name, RECENT_RUNS)
+            recent = read_events(ask, agent, RECENT_RUNS)
         except FleetError:
             return None
         self._kept[agent.agent_name] = (agent, now, recent)

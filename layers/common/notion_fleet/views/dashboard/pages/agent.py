@@ -26,7 +26,7 @@ def _gather(request: PageRequest) -> Values:
     if agent is None:
         raise NotFound(f"{entry.name} has just been renamed or retired.")
     due_at = agent.next_due_at
-    past = read_events(request.ask, entry.name, limit + 1)
+    past = read_events(request.ask, agent, limit + 1)
     return {
         "status": status,
         "agent": agent,
