@@ -36,7 +36,7 @@ test: lint ## Run the linters and the tests
 	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --quiet --numprocesses auto --dist worksteal \
 		-m "not built and not deploy and not dynamodb and not slow"
 
-test-slow: $(READY) ## Run the tests that drive a browser or a fuzzer, or play months
+test-slow: $(READY) ## Run the tests that drive a browser, a fuzzer or a real server, or play weeks
 	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --quiet --numprocesses auto --dist worksteal -m slow
 
 test-dynamodb: $(READY) ## Run the tests of the store on moto, with those that are only about DynamoDB

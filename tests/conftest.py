@@ -1,7 +1,10 @@
 import gc
 import io
+from functools import cache
 
+import botocore.session
 import pytest
+import typer.main
 from hypothesis import HealthCheck, settings
 
 from notion_fleet.runtime import fleet_of
@@ -20,6 +23,10 @@ settings.register_profile(
 settings.load_profile("seeded")
 gc.set_threshold(50_000)  # moto and botocore keep a great deal alive, which each collection visits
 
+
+# The commands run hundreds of times in one process, and would build these anew each time.
+botocore.session.create_loader = cache(botocore.session.create_loader)
+typer.main.get_command = cache(typer.main.get_command)
 
 _STORE_MARKERS = ("dynamodb", "both_stores")
 

@@ -15,6 +15,8 @@ from notion_fleet_local.embedded import asgi, connections
 from notion_fleet_local.loopback import HttpResponse
 from tests.support.served import Served
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def server():

@@ -9,6 +9,8 @@ from tests.embedded.test_serve import eventually
 from tests.support.box import KEY
 from tests.support.served import Served, notion_variables
 
+pytestmark = pytest.mark.slow
+
 JOB = '[[agents]]\nname = "Backup"\nschedule = "@daily"\n'
 
 

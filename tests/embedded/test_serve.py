@@ -18,6 +18,8 @@ from tests.embedded.kills import kill_repeatedly
 from tests.support import bodies
 from tests.support.served import Served
 
+pytestmark = pytest.mark.slow
+
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc and prlimit")
 
 

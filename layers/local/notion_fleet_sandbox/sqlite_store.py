@@ -26,6 +26,6 @@ class AwsWithSqlite(AwsPlatform):
 def passing_table() -> Iterator[SqliteTable]:
     with (
         tempfile.TemporaryDirectory() as folder,
-        closing(SqliteTable(Path(folder, "fleet.db"))) as table,
+        closing(SqliteTable(Path(folder, "fleet.db"), is_temporary=True)) as table,
     ):
         yield table

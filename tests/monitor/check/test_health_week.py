@@ -2,8 +2,12 @@
 
 from datetime import timedelta
 
+import pytest
+
 from tests.support.box import chicago
 from tests.support.timeline import CHECK_EVERY, assert_each_alerted_once, plan_runs
+
+pytestmark = pytest.mark.slow
 
 START, END = chicago("2027-03-10 00:01"), chicago("2027-03-17 01:01")
 DOWN = [(chicago("2027-03-12 06:31"), chicago("2027-03-12 09:31"))]

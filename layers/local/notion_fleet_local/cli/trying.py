@@ -5,7 +5,8 @@ import os
 import secrets
 import signal
 import threading
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -105,11 +106,15 @@ def openapi(
     print_json(openapi_document(server))
 
 
-def passing_sandbox() -> "Sandbox":
+@contextmanager
+def passing_sandbox() -> Iterator["Sandbox"]:
     _require_the_extra()
     from notion_fleet_sandbox.sandbox import Sandbox
+    from notion_fleet_sandbox.sqlite_store import passing_table
 
-    return Sandbox(secrets.token_urlsafe(12), logs=io.StringIO())
+    key = secrets.token_urlsafe(12)
+    with passing_table() as table, Sandbox(key, logs=io.StringIO(), database=table) as running:
+        yield running
 
 
 def _require_the_extra() -> None:

@@ -67,8 +67,8 @@ _ADVICE = {
 class SqliteTable:
     """Threads share one connection to write and one to read, so no read waits for a sync."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, *, is_temporary: bool = False) -> None:
+        self.path, self._is_temporary = path, is_temporary
         self._writing, self._reading = threading.RLock(), threading.Lock()
         self._thread_in_transaction: int | None = None
         self._when_durable: list[Callable[[], None]] = []
@@ -210,7 +210,7 @@ class SqliteTable:
         connection = sqlite3.connect(
             self.path, _SECONDS_FOR_ANOTHER_PROCESS, isolation_level=None, check_same_thread=False
         )
-        connection.execute("PRAGMA synchronous = FULL")
+        connection.execute(f"PRAGMA synchronous = {'OFF' if self._is_temporary else 'FULL'}")
         connection.execute("PRAGMA temp_store = MEMORY")  # SQLite then writes no other file.
         # On macOS a plain sync stops short of the disk.
         connection.execute("PRAGMA fullfsync = ON")
