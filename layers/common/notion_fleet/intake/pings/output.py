@@ -44,7 +44,12 @@ def kept_end(text: str, secret: str = "") -> str:
     text = _COLOURS_AND_CONTROLS.sub("", re.sub("\r\n?", "\n", text[-_MASKED_LENGTH:]))
     if secret:
         text = re.sub(re.escape(secret), MASK, text, flags=re.IGNORECASE)
-    return directions_closed(masked(text).encode()[-OUTPUT_BYTES:].decode(errors="ignore"))
+    return directions_closed(last_bytes(masked(text)))
+
+
+def last_bytes(text: str) -> str:
+    """Gives as much of its end as a run keeps, without splitting a character."""
+    return text.encode()[-OUTPUT_BYTES:].decode(errors="ignore")
 
 
 def cause_in(output: str) -> str | None:

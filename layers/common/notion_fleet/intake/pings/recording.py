@@ -8,7 +8,7 @@ from notion_fleet.fleet.keys import PingKey
 from notion_fleet.fleet.metrics import read_metrics
 from notion_fleet.fleet.model import Agent, Fleet
 from notion_fleet.fleet.slugs import agents_with_slug
-from notion_fleet.intake.pings.output import OUTPUT_BYTES, cause_in
+from notion_fleet.intake.pings.output import cause_in, last_bytes
 from notion_fleet.intake.pings.rules import (
     Ping,
     TooManyPings,
@@ -72,7 +72,7 @@ def _add_log_lines(log: RunLog, ping: Ping, ids: Ids, now: datetime) -> None:
     run = log.run_of_report(report, ids)
     earlier = run.report(report.id) if run else None
     lines = filter(None, ((earlier.output or "").rstrip("\n") if earlier else "", ping.output))
-    output = "\n".join(lines).encode()[-OUTPUT_BYTES:].decode(errors="ignore")
+    output = last_bytes("\n".join(lines))
     metrics = read_metrics(
         [*(earlier.metrics if earlier else {}).items(), *ping.metrics.items()], []
     )
@@ -106,6 +106,7 @@ def _end(log: RunLog, key: PingKey, ping: Ping, ids: Ids, now: datetime) -> None
 def _report(ping: Ping, agent: Agent, now: datetime) -> Report:
     is_good = ping.signal == "success"
     last_line = ping.output.strip().rpartition("\n")[2].strip()
+    reason = None if is_good else _reason(ping, ping.output)
     return Report(
         id=ping.signal,
         source="ping",
@@ -115,8 +116,8 @@ def _report(ping: Ping, agent: Agent, now: datetime) -> Report:
         status_type="sync",
         status="complete" if is_good else "failed",
         is_heartbeat=is_good and not last_line,
-        summary=(clip(last_line, _LINE_LENGTH) or None) if is_good else _reason(ping, ping.output),
-        reason=None if is_good else _reason(ping, ping.output),
+        summary=(clip(last_line, _LINE_LENGTH) or None) if is_good else reason,
+        reason=reason,
         output=ping.output or None,
         exit_status=ping.exit_status,
         metrics=dict(ping.metrics),
