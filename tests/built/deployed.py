@@ -20,6 +20,7 @@ class DeployedStack:
         default_build.unlink(missing_ok=True)
         default_build.symlink_to(build)
         self.account.sam("deploy", "--no-progressbar", *options, typed=typed)
+        self._stop_the_schedules()
         self._add_routes()
         self._resolve_the_secret()
         self._set_up_the_table()
@@ -55,6 +56,14 @@ class DeployedStack:
             StackName=self.name, TemplateStage="Processed"
         )
         return template["TemplateBody"]["Resources"]
+
+    def _stop_the_schedules(self):
+        """A deploy to ministack kills running functions, whose deliveries then wait for minutes."""
+        scheduler = self.account.client("scheduler")
+        for name in (each["Name"] for each in scheduler.list_schedules()["Schedules"]):
+            schedule = scheduler.get_schedule(Name=name)
+            required = ("Name", "ScheduleExpression", "FlexibleTimeWindow", "Target")
+            scheduler.update_schedule(**{key: schedule[key] for key in required}, State="DISABLED")
 
     def _add_routes(self):
         """ministack ignores an API's OpenAPI body, so this makes what SAM wrote there."""

@@ -1,7 +1,6 @@
 """The life of a stack, with the real `sam` and `notion-fleet` commands against ministack."""
 
 import json
-import time
 from datetime import UTC, datetime
 from functools import partial
 
@@ -75,7 +74,8 @@ def test_a_stack_is_deployed_upgraded_deleted_and_replaced_and_loses_nothing(
     assert command("apply")["changes"] == []
     resent = stack.post("write-agent-digest", early, key)
     assert resent.json()["page_id"] == written.json()["page_id"]
-    deliver_everything(stack)
+    stack.invoke("deliver-waiting")
+    assert command("deliveries", "list")["deliveries"] == []
     assert stack.post("write-agent-digest", digest("After"), key).status_code == 200
     assert digests_in_notion() == 3
 
@@ -101,15 +101,6 @@ def test_a_stack_is_deployed_upgraded_deleted_and_replaced_and_loses_nothing(
     assert len(history["runs"]) == digests_in_notion() == 4
     heir.delete()
     assert account.client("dynamodb").list_tables()["TableNames"] == [table]
-
-
-def deliver_everything(stack):
-    """ministack fires the schedules too, so another run may have a delivery in hand."""
-    for _ in range(10):
-        stack.invoke("deliver-waiting")
-        if not stack.account.notion_fleet("deliveries", "list")["deliveries"]:
-            return
-        time.sleep(3)
 
 
 def problems(doctor):
