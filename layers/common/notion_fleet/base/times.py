@@ -4,6 +4,8 @@ from datetime import UTC, date, datetime, time, timedelta
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 HISTORY = timedelta(days=400)  # Runs and their pages are remembered for this long.
+INSTANT = timedelta(microseconds=1)  # No two times are closer.
+FOREVER = datetime.max.replace(tzinfo=UTC)
 
 
 def zone_named(name: str) -> ZoneInfo:

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
 from itertools import islice, takewhile
@@ -21,14 +21,13 @@ from pydantic import (
 )
 
 from notion_fleet.base.settings import CronLine, Section
-from notion_fleet.base.times import day_of, start_of, zone_named
+from notion_fleet.base.times import INSTANT, day_of, minute_of, start_of, zone_named
 from notion_fleet.base.value import Value
 
 _AMOUNT = re.compile(
     r"(\d{1,6}(?:\.\d{1,3})?) *(m(?:in(?:ute)?s?)?|h(?:ou)?r?s?|d(?:ays?)?|w(?:eeks?)?)"
 )
 _MINUTES = {"m": 1, "h": 60, "d": 24 * 60, "w": 7 * 24 * 60}
-_INSTANT = timedelta(microseconds=1)
 _LONGEST_GAP = timedelta(days=3000)
 
 ZoneName = Annotated[str, AfterValidator(lambda name: zone_named(name).key)]
@@ -106,6 +105,9 @@ class Slot(Value):
     deadline: datetime
     cycle_began: datetime  # Data from before this time belongs to an earlier slot.
 
+    def holds(self, instant: datetime) -> bool:
+        return minute_of(self.opens) <= instant <= self.deadline
+
 
 @lru_cache(maxsize=4096)  # Every health check asks again about the same slots.
 def _nearest(line: Recurrence, zone: ZoneInfo, to: datetime, *, before: bool) -> datetime | None:
@@ -160,20 +162,6 @@ class SlotRange(Value):
             return {day_of(self.first, ZoneInfo(self.zone)): 1}
         return self.schedule.count_by_day(self.first, self.last)
 
-    def by_digest_type(self) -> dict[str | None, "SlotRange"]:
-        types = dict.fromkeys(line.digest_type for line in self.lines)
-        if len(types) <= 1:
-            return {next(iter(types), None): self}
-        parts = {}
-        for each in types:
-            schedule = self.but(
-                lines=tuple(r for r in self.lines if r.digest_type == each)
-            ).schedule
-            last = schedule.slot_before(self.last + _INSTANT)
-            if last and last >= self.first:
-                parts[each] = schedule.range(self.first - _INSTANT, last)
-        return parts
-
 
 @dataclass(frozen=True)
 class Schedule:
@@ -197,7 +185,7 @@ class Schedule:
 
     def slot_before(self, instant: datetime) -> datetime | None:
         if self.every:
-            steps = (instant - _INSTANT - self.anchor) // self.every
+            steps = (instant - INSTANT - self.anchor) // self.every
             return self.anchor + self.every * steps if steps >= 0 else None
         slots = (_nearest(each, self.zone, instant, before=True) for each in self.recurrences)
         return max(filter(None, slots), default=None)
@@ -208,10 +196,18 @@ class Schedule:
             yield slot
             slot = self.slot_before(slot)
 
-    def range(self, after: datetime, last: datetime) -> SlotRange:
-        first = self.slot_after(after) or last
-        lines, zone = self.recurrences, self.zone.key
-        return SlotRange(first=first, last=last, lines=lines, zone=zone, every=self.every)
+    def ranges(self, after: datetime, until: datetime) -> dict[str | None, SlotRange]:
+        """Gives the slots of that period, for each digest type that has any."""
+        ranges = {}
+        for each in dict.fromkeys(line.digest_type for line in self.recurrences) or [None]:
+            lines = tuple(line for line in self.recurrences if line.digest_type == each)
+            own = replace(self, recurrences=lines)
+            first, last = own.slot_after(after), own.slot_before(until + INSTANT)
+            if first and last and first <= last:
+                ranges[each] = SlotRange(
+                    first=first, last=last, lines=lines, zone=self.zone.key, every=self.every
+                )
+        return ranges
 
     def count_by_day(self, first: datetime, last: datetime) -> dict[date, int]:
         """Counts the slots from `first` to `last` without going through them."""
@@ -220,8 +216,8 @@ class Schedule:
         while start <= last:
             end = start_of(day + timedelta(days=1), self.zone)
             if self.every:
-                since = (max(start, first, self.anchor) - _INSTANT - self.anchor) // self.every
-                count = (min(end - _INSTANT, last) - self.anchor) // self.every - since
+                since = (max(start, first, self.anchor) - INSTANT - self.anchor) // self.every
+                count = (min(end - INSTANT, last) - self.anchor) // self.every - since
             else:
                 times = _times_of_day(self._day(start, end))
                 count = bisect_right(times, last - start) - bisect_left(times, first - start)
@@ -234,7 +230,7 @@ class Schedule:
         shape: list[object] = []
         for line in self.recurrences:
             zone = ZoneInfo(line.zone) if line.zone else self.zone
-            first = _nearest(line, self.zone, start - _INSTANT, before=False)
+            first = _nearest(line, self.zone, start - INSTANT, before=False)
             # A line in another zone has parts of two of its own days in this one.
             last = _nearest(line, self.zone, end, before=True) if line.zone or line.until else start
             offsets = (at.astimezone(zone).utcoffset() for at in (start, end))
@@ -298,5 +294,5 @@ class _Day:
 
 @lru_cache(maxsize=128)
 def _times_of_day(day: _Day) -> list[timedelta]:
-    slots = Schedule(day.recurrences, day.zone).slots(day.start - _INSTANT, day.end - _INSTANT)
+    slots = Schedule(day.recurrences, day.zone).slots(day.start - INSTANT, day.end - INSTANT)
     return [slot - day.start for slot in slots]

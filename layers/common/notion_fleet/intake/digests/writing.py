@@ -138,7 +138,7 @@ def _left_open(log: RunLog, run: Run, report: Report) -> list[str]:
     if run.failure:
         return ["The other part of this run went wrong, so the run is not a success."]
     summary, result = log.summary, run.results()[-1]
-    own = (each for each in summary.open_incidents if each.is_work_of(result, log.agent))
+    own = (each for each in summary.open_incidents if each.is_work_of(result.work, log.agent))
     needed = [*(each.ran_at for each in own), *(slot.cycle_began for slot in summary.due)]
     if not any(result.ran_at < minute_of(at) <= report.at for at in needed):
         return []

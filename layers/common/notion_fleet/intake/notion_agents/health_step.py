@@ -23,7 +23,7 @@ from notion_fleet.intake.notion_agents.rules.stops import (
 from notion_fleet.intake.notion_agents.unknowns import Unknowns
 from notion_fleet.monitor.costs.rules.months import month_bounds
 from notion_fleet.monitor.runs.rules.health import Health
-from notion_fleet.monitor.runs.rules.problems import bounded
+from notion_fleet.monitor.runs.rules.problems import PAUSED_IN_NOTION, bounded
 from notion_fleet.monitor.runs.run_log import RunLog
 from notion_fleet.monitor.steps import HealthCheck, Phase, Step
 
@@ -76,7 +76,7 @@ def _read_agents(
         state.statuses[id_] = clip(its.pause_reason or its.status, 50)
         has_changed |= _note_edit(check, state, agent, its)
         is_ours = id_ in state.disabled and its.pause_reason == DISABLED_BY_API
-        is_open = any(each.is_about_the_agent for each in health.summary.open_incidents)
+        is_open = any(each.topic == PAUSED_IN_NOTION for each in health.summary.open_incidents)
         stop = pause_of(its, now)
         if stop and not (is_ours or is_open or health.state == "suspended"):
             with suppress(Conflict):  # The next check will find it still paused.

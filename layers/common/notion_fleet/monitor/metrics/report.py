@@ -5,15 +5,13 @@ from typing import Self
 
 from pydantic import Field
 
-from notion_fleet.base.times import start_of
+from notion_fleet.base.times import INSTANT, start_of
 from notion_fleet.contract.worker import Output
 from notion_fleet.monitor.runs.daily_totals import read_days
 from notion_fleet.monitor.runs.rules.metrics import BUILT_IN
 from notion_fleet.monitor.runs.rules.rates import Rates
 from notion_fleet.monitor.runs.rules.totals import Totals
 from notion_fleet.runtime import Invocation
-
-_INSTANT = timedelta(microseconds=1)
 
 
 class MetricTotal(Output):
@@ -76,7 +74,7 @@ def agent_reports(
     for agent in agents:
         rates, is_retired = Rates.of(fleet, agent), fleet.by_id(agent.id) is None
         added_at = agent.identity.added_at  # It has written nothing from before that.
-        since = max(start, added_at + _INSTANT) if added_at else start
+        since = max(start, added_at + INSTANT) if added_at else start
         is_shown = (
             not fleet.is_personal_text(agent.id, since, None)
             if is_for_a_page

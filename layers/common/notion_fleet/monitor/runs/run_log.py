@@ -9,7 +9,7 @@ from itertools import islice
 from typing import Self
 
 from notion_fleet.base.store.record import Found, Key, Record
-from notion_fleet.base.times import day_of
+from notion_fleet.base.times import INSTANT, day_of
 from notion_fleet.fleet.model import Agent
 from notion_fleet.monitor.runs.prices import priced
 from notion_fleet.monitor.runs.records import (
@@ -303,7 +303,7 @@ class RunLog:
         yield from known
 
     def _around(self, first: datetime, last: datetime) -> list[Run]:
-        store, after = self.invocation.store, last + timedelta(microseconds=1)
+        store, after = self.invocation.store, last + INSTANT
         earlier = StoredRun.of(self.agent.id, first - ONE_RUN_WITHIN, after)
         later = StoredRun.of(self.agent.id, after, after + ONE_RUN_WITHIN)
         found = (

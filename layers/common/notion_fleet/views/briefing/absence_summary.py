@@ -1,17 +1,15 @@
 """What the first briefing after an absence says of it."""
 
 from collections.abc import Iterator
-from datetime import timedelta
 
 from notion_fleet.base.text import counted
-from notion_fleet.base.times import show_short
+from notion_fleet.base.times import INSTANT, show_short
 from notion_fleet.fleet.model import Fleet
 from notion_fleet.monitor.runs.absence import Absence
 from notion_fleet.notion.content import Block, bullet, heading, paragraph
 from notion_fleet.views.briefing.rules import Briefing
 
 _NAMED = 10
-_INSTANT = timedelta(microseconds=1)
 
 
 def absence_blocks(absence: Absence, briefing: Briefing, fleet: Fleet) -> Iterator[Block]:
@@ -20,7 +18,7 @@ def absence_blocks(absence: Absence, briefing: Briefing, fleet: Fleet) -> Iterat
     if until is None or not briefing.since < until <= briefing.now:
         return
     paused = [a for a in map(fleet.by_id, absence.agent_ids) if a and a.suspended is not True]
-    days = (fleet.schedule_of(a).count_by_day(since, until - _INSTANT) for a in paused)
+    days = (fleet.schedule_of(a).count_by_day(since, until - INSTANT) for a in paused)
     skipped = sum(count for each in days for count in each.values())
     period = " to ".join(show_short(at, fleet.tz) for at in (since, until))
     yield heading("While you were away")

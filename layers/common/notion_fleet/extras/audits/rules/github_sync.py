@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from notion_fleet.base.times import show_time
+from notion_fleet.base.times import INSTANT, show_time
 from notion_fleet.extras.audits.rules.evidence import Evidence
 from notion_fleet.extras.audits.rules.repos import ITEMS, updated_at
 from notion_fleet.extras.audits.settings import EvidenceSettings
@@ -59,7 +59,7 @@ def as_observed(
     hours = evidence.fleet.settings(EvidenceSettings).sync_silence_hours
     since, span = evidence.now - timedelta(hours=hours), f"in {hours:g} hours"
     if cycle_before and cycle_before.arrived_at >= since:
-        since = cycle_before.arrived_at + timedelta(microseconds=1)
+        since = cycle_before.arrived_at + INSTANT
         span = f"since {show_time(since, evidence.zone)}"
     is_spent = own_run and cycle_before and not is_of_this_cycle(evidence, agent, own_run)
     if own_run and not is_spent and own_run.data_time >= evidence.now - timedelta(hours=hours):

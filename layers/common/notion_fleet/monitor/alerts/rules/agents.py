@@ -67,9 +67,7 @@ class AgentAlerts:
 
         waiting = {each.id for each in unheard if not (self._is_news(each) or each.is_history)}
         ids = {each.id for each in health.summary.incidents if each.closed_by} - waiting
-        ids |= {id_ for p in shown for id_ in p.ids} | {
-            each.id for p in shown for each in p.incidents
-        }
+        ids |= {id_ for p in shown for each in p.incidents for id_ in (each.id, each.problem_id)}
         is_flapping = _is_flapping(recurrences)
         is_down = bool(shown) or is_flapping or (told.is_down and health.has_problem)
         if told.is_down and not is_down:

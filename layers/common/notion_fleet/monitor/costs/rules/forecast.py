@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import date, datetime
 from statistics import mean
 from typing import Literal
 
+from notion_fleet.base.times import INSTANT
 from notion_fleet.fleet.model import Agent
 from notion_fleet.monitor.costs.rules.budget import Level, level_of
 from notion_fleet.monitor.costs.rules.months import month_bounds
+from notion_fleet.monitor.runs.rules.pauses import unsuspended
 from notion_fleet.monitor.runs.rules.rates import Rates
 from notion_fleet.monitor.runs.rules.summary import AgentRunSummary
 from notion_fleet.monitor.runs.rules.totals import Totals
@@ -16,8 +18,6 @@ from notion_fleet.monitor.runs.rules.tracking import Tracker
 from notion_fleet.monitor.runs.settings import CreditSettings
 
 Basis = Literal["measured", "estimate", "mixed"]
-
-_INSTANT = timedelta(microseconds=1)
 
 
 @dataclass(frozen=True)
@@ -137,15 +137,21 @@ def forecast_agent(
 ) -> AgentForecast:
     fleet, agent, summary = tracker.fleet, tracker.agent, tracker.at(summary, now)
     rates, (start, end) = Rates.of(fleet, agent), month_bounds(month, fleet)
-    after, last = start - _INSTANT, end - _INSTANT
+    after, last = start - INSTANT, end - INSTANT
     # A run that has started, or that came early for its slot, is among the spent.
-    coming = tracker.next_due_at(summary, now)
+    slots = tracker.slots(summary)
+    coming = slots.next_due_at()
+
+    def slots_after(at: datetime) -> int:
+        spans = unsuspended(fleet, agent, summary, at, last)
+        return sum(sum(slots.schedule.count_by_day(a + INSTANT, b).values()) for a, b in spans)
+
     late = [slot for slot in summary.due if start <= slot.at < end and not summary.running]
-    ahead = tracker.slots.count(summary, max(after, coming - _INSTANT), last) if coming else 0
+    ahead = slots_after(max(after, coming - INSTANT)) if coming else 0
     return AgentForecast(
         rates,
         totals,
-        scheduled_runs=tracker.slots.count(summary, after, last),
+        scheduled_runs=slots_after(after),
         runs_ahead=ahead + len(late),
         recent_dollars=[rates.dollars(r.dollars, r.credits) for r in summary.measured_runs],
     )

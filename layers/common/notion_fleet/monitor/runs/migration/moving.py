@@ -9,7 +9,7 @@ from functools import partial
 from itertools import islice, pairwise
 
 from notion_fleet.base.store.record import Found, Range, Record
-from notion_fleet.base.times import day_of
+from notion_fleet.base.times import INSTANT, day_of
 from notion_fleet.base.value import Value
 from notion_fleet.fleet.model import Agent
 from notion_fleet.monitor.runs.migration.shapes import Converted, OldSummary, waiting_starts
@@ -28,7 +28,6 @@ from notion_fleet.runtime import Invocation
 _SECONDS = 60
 _ITEMS_AT_ONCE = 30  # With their gaps and months, they fit a transaction's 100.
 _LONGEST_DEPLOY = timedelta(minutes=15)
-_INSTANT = timedelta(microseconds=1)
 
 
 class Progress(Record):
@@ -117,7 +116,7 @@ def _rewrite_some(
     invocation: Invocation, agent: Agent, converted: Converted, progress: Progress
 ) -> None:
     store, saved, deleted = invocation.store, list[StoredRun](), list[StoredRun]()
-    before = progress.before or (converted.last_run_at and converted.last_run_at + _INSTANT)
+    before = progress.before or (converted.last_run_at and converted.last_run_at + INSTANT)
     span = StoredRun.of(agent.id, None, before)
     items = store.query(span, newest_first=True, page_size=2 * _ITEMS_AT_ONCE) if before else ()
     earlier = None
@@ -132,7 +131,7 @@ def _rewrite_some(
     notes = list(_gaps(invocation, agent, converted, [*runs, *filter(None, [earlier])]))
     totals = _totals(invocation, agent, runs)
     if earlier:
-        progress.before = earlier.key.at + _INSTANT
+        progress.before = earlier.key.at + INSTANT
     else:
         progress.is_done = True
         stored_notes = store.query(Range(MissedSlots, f"MISSED#{agent.id}"))
@@ -207,14 +206,13 @@ def _gaps(
             continue
         first = schedule.owed_after(max(run.arrived_at, applied_at or run.arrived_at))
         last = schedule.last_closed(min(later.began_at, converted.tracked_since))
-        if first and last and first <= last:
-            gap = schedule.range(first - _INSTANT, last)
-            yield MissedSlots(agent_id=agent.id, noted_at=last, ranges=(gap,))
+        if first and last and (gaps := schedule.ranges(first - INSTANT, last)):
+            yield MissedSlots(agent_id=agent.id, noted_at=last, ranges=tuple(gaps.values()))
 
 
 def _take_over_a_run(log: RunLog, converted: Converted) -> bool:
     """Takes over a run that an old function recorded after the summary was converted."""
-    since = converted.last_run_at and converted.last_run_at + _INSTANT
+    since = converted.last_run_at and converted.last_run_at + INSTANT
     runs = log.invocation.store.query(StoredRun.of(log.agent.id, since))
     if (old := next((each for each in runs if each.run.counted_on is None), None)) is None:
         return False

@@ -34,7 +34,7 @@ def next_change_at(tracker: Tracker, summary: AgentRunSummary, now: datetime) ->
     """Gives the next slot, deadline, timeout or edge of a pause. `summary` must be as of `now`."""
     timeout = tracker.fleet.timeout_of(tracker.agent)
     times = (
-        tracker.next_due_at(summary, now),
+        tracker.slots(summary).next_due_at(),
         tracker.fleet.resumes_at(tracker.agent),
         *(at for pause in summary.pauses for at in (pause.since, pause.until)),
         *(slot.deadline for slot in summary.due),

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
-from notion_fleet.base.times import day_of
+from notion_fleet.base.times import INSTANT, day_of
 from notion_fleet.fleet.model import Agent, Fleet
 from notion_fleet.monitor.runs.rules.runs import Run
 from notion_fleet.monitor.runs.rules.summary import AgentRunSummary, Slots
@@ -11,7 +11,6 @@ from notion_fleet.monitor.runs.rules.totals import Totals
 
 # Two machines' clocks can differ by this much, and neither is wrong.
 CLOCK_SLACK = timedelta(minutes=5)
-_INSTANT = timedelta(microseconds=1)
 
 
 def without_future(
@@ -68,7 +67,7 @@ def _without_misses(
         if each.kind != "missing" or each.known_at <= now:
             incidents.append(each)
         elif each.since > settled:
-            until = min(until, each.since - _INSTANT)
+            until = min(until, each.since - INSTANT)
         else:
             first = fleet.schedule_of(agent).expected_at(each.since)[0]
             first, until = first.but(digest_type=each.digest_type), min(until, settled)

@@ -9,7 +9,7 @@ from notion_fleet.base.text import counted
 from notion_fleet.base.times import day_of, show_short
 from notion_fleet.fleet.model import Agent, Fleet
 from notion_fleet.monitor.runs.rules.gaps import Gap, gap_behind
-from notion_fleet.monitor.runs.rules.problems import Problem, ProblemKind
+from notion_fleet.monitor.runs.rules.problems import PAUSED_IN_NOTION, Problem, ProblemKind
 from notion_fleet.monitor.runs.rules.summary import AgentRunSummary, Pause
 from notion_fleet.monitor.runs.rules.timeline import change_before
 from notion_fleet.monitor.runs.rules.tracking import Tracker
@@ -64,7 +64,7 @@ class Health:
 
 def assess(tracker: Tracker, summary: AgentRunSummary, now: datetime) -> Health:
     summary, agent = tracker.at(summary, now), tracker.agent
-    problems, next_due_at = summary.open_problems, tracker.next_due_at(summary, now)
+    problems, next_due_at = summary.open_problems, tracker.slots(summary).next_due_at()
     state: State
     if tracker.is_suspended(summary, now):
         state = "suspended"
@@ -138,7 +138,7 @@ def what_happened(problem: Problem, agent: Agent, fleet: Fleet, now: datetime) -
     if cause:
         return (
             f"as of {when} {cause}"
-            if problem.last.is_about_the_agent
+            if problem.last.topic == PAUSED_IN_NOTION
             else f"its run of {when} {cause}"
         )
     return {
@@ -168,7 +168,7 @@ def _work(problem: Problem, agent: Agent) -> str:
     named = f" ({digest_type})" if digest_type and len(agent.digest_types) > 1 else ""
     if client is None:
         return named
-    return f"{named} for {problem.last.client_name or 'one client'}"
+    return f"{named} for {client.public_name or 'one client'}"
 
 
 def _moment(instant: datetime, fleet: Fleet, now: datetime) -> str:

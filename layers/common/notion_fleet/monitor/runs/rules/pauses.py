@@ -1,12 +1,30 @@
-"""Adding and ending an agent's pauses.
+"""An agent's pauses: when they hold, and adding and ending them.
 
 The operator, a pause of the whole fleet and a budget each have their own, so none undoes another.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import datetime
 
+from notion_fleet.base.times import FOREVER, INSTANT
+from notion_fleet.fleet.model import Agent, Fleet
 from notion_fleet.monitor.runs.rules.summary import AgentRunSummary, Pause
+
+
+def is_suspended(fleet: Fleet, agent: Agent, summary: AgentRunSummary, at: datetime) -> bool:
+    return fleet.is_suspended(agent, at) or summary.pause_at(at) is not None
+
+
+def unsuspended(
+    fleet: Fleet, agent: Agent, summary: AgentRunSummary, after: datetime, last: datetime = FOREVER
+) -> Iterator[tuple[datetime, datetime]]:
+    """Gives the parts of that period in which the agent is not suspended."""
+    resumes_at = FOREVER if agent.suspended is True else fleet.resumes_at(agent) or after
+    breaks = [(after, resumes_at), *((each.since, each.ends_at) for each in summary.pauses)]
+    for since, until in (*breaks, (FOREVER, FOREVER)):
+        if after < (end := min(since - INSTANT, last)):
+            yield after, end
+        after = max(after, until - INSTANT)
 
 
 def with_pause(summary: AgentRunSummary, asked: Pause, now: datetime) -> AgentRunSummary:

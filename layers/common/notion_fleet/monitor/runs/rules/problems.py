@@ -16,13 +16,12 @@ from notion_fleet.base.times import minute_of
 from notion_fleet.base.value import Value
 from notion_fleet.fleet.model import Agent
 from notion_fleet.fleet.schedule import Slot
-from notion_fleet.monitor.runs.rules.reports import Client, Failure
+from notion_fleet.monitor.runs.rules.reports import Client, Failure, Work
 from notion_fleet.monitor.runs.rules.runs import Result, RunKey
 
 ProblemKind = Literal[Failure, "missing", "timed_out", "suspect"]
 
-PAUSED_IN_NOTION = "Notion's pause"
-
+PAUSED_IN_NOTION = "Notion's pause"  # An incident with this topic is about the agent.
 _KEPT_OF_A_KIND = 6  # Older open incidents of the same work are merged into one.
 _KEPT_IN_ALL = 300
 
@@ -49,19 +48,8 @@ class Incident(Value):
 
     @classmethod
     def of_result(cls, result: Result) -> Self:
-        assert result.outcome != "success"
-        return cls(
-            kind=result.outcome,
-            digest_type=result.work.digest_type,
-            client=result.work.client,
-            at=result.at,
-            known_at=result.known_at,
-            ran_at=result.ran_at,
-            started_at=result.began_at if result.has_start else None,
-            run=result.run,
-            is_history=result.is_history,
-            cause=result.cause,
-        )
+        """It keeps those of the result's fields, and of its work's, that it has too."""
+        return cls.model_validate({"kind": result.outcome, **dict(result.work), **dict(result)})
 
     @classmethod
     def of_slot(cls, slot: Slot) -> Self:
@@ -87,37 +75,25 @@ class Incident(Value):
         return self.kind, fold(self.digest_type or ""), client or self.topic or ""
 
     @property
-    def client_name(self) -> str | None:
-        return self.client.name if self.client and not self.client.is_personal else None
-
-    @property
     def is_silence(self) -> bool:
         return self.kind in ("missing", "timed_out")
-
-    @property
-    def is_about_the_agent(self) -> bool:
-        return self.topic == PAUSED_IN_NOTION
 
     def is_of(self, run_id: str) -> bool:
         return self.run is not None and self.run.id == run_id
 
     def is_closed_by(self, result: Result, agent: Agent) -> bool:
-        if not result.is_good or self.kind == "suspect":  # It takes a normal run.
-            return False
         if self.kind == "timed_out" and result.was_overdue:  # A late end answers for itself alone.
             return self.is_of(result.run.id)
-        is_older = self.started_at and result.has_start and result.began_at < self.started_at
+        is_older = self.started_at and result.started_at and result.started_at < self.started_at
         is_later = result.known_at > self.known_at and result.ran_at >= minute_of(self.ran_at)
         is_another = not self.is_of(result.run.id)
-        return is_later and is_another and not is_older and self.is_work_of(result, agent)
+        return is_later and is_another and not is_older and self.is_work_of(result.work, agent)
 
-    def is_work_of(self, result: Result, agent: Agent) -> bool:
-        work = result.work
-        if not is_of_type(work.digest_type, self.digest_type, agent):
-            return False
-        if self.is_silence or self.cause or self.run is None:
-            return work.is_scheduled  # Only the schedule says what this was about.
-        return work.covers(self.client)
+    def is_work_of(self, work: Work, agent: Agent) -> bool:
+        """If no report names its client, only the schedule says what it was about."""
+        is_unreported = self.is_silence or self.cause or self.run is None
+        is_covered = work.is_scheduled if is_unreported else work.covers(self.client)
+        return is_covered and is_of_type(work.digest_type, self.digest_type, agent)
 
 
 @dataclass(frozen=True)
@@ -127,11 +103,6 @@ class Problem:
     @property
     def id(self) -> str:
         return self.incidents[0].problem_id
-
-    @property
-    def ids(self) -> list[str]:
-        """Its id, and those that it takes on if its earlier incidents are closed first."""
-        return [each.problem_id for each in self.incidents]
 
     @property
     def last(self) -> Incident:
@@ -150,45 +121,20 @@ class Problem:
         return sum(each.times for each in self.incidents)
 
 
-def closing(incidents: Iterable[Incident], result: Result, agent: Agent) -> tuple[Incident, ...]:
-    """Closes the incidents that this result makes up for."""
-    return tuple(
-        each.but(closed_by=result.run.id)
-        if not each.closed_by and each.is_closed_by(result, agent)
-        else each
-        for each in incidents
-    )
-
-
-def forgetting(incidents: Iterable[Incident], run_id: str) -> tuple[Incident, ...]:
-    """Gives the incidents as if that run had not happened."""
-    return tuple(
-        each.but(closed_by=None) if each.closed_by == run_id and each.kind != "suspect" else each
-        for each in incidents
-        if not each.is_of(run_id) or each.times > 1 or each.kind == "suspect"
-    )
-
-
-def continuing(new: Incident, earlier: Sequence[Incident], agent: Agent) -> Incident:
-    """It stays in the problem that it prolongs or restates, so that this is not told twice.
-
-    A ping, a digest and a renamed agent each have another name for an agent's only work.
-    """
-    has_one_type = len(agent.digest_types) == 1
-    for each in (each for each in earlier if not each.closed_by):
-        same = new.but(digest_type=each.digest_type) if has_one_type else new
-        if same.group == each.group:
-            is_restated = each.run == new.run and each.times == 1 and each.since != new.at
-            new = same.but(first_at=each.since) if is_restated else same
-    return new
-
-
-def doubting_again(incidents: Iterable[Incident], run_id: str) -> tuple[Incident, ...]:
-    """Reopens the broken expectations that a run had closed, since that run is withdrawn."""
-    return tuple(
-        each.but(closed_by=None) if each.closed_by == run_id and not each.is_learned else each
-        for each in incidents
-    )
+def judged(
+    incidents: Sequence[Incident], run_id: str, results: Sequence[Result], agent: Agent
+) -> tuple[Incident, ...]:
+    """Makes that run's incidents anew, and closes what the good `results` make up for."""
+    doubts = [each for each in incidents if each.kind == "suspect"]  # These take a normal run.
+    rest = (e for e in incidents if e.kind != "suspect" and (e.times > 1 or not e.is_of(run_id)))
+    kept = [each.but(closed_by=None) if each.closed_by == run_id else each for each in rest]
+    if bad := [each for each in results if each.run.id == run_id and each.outcome != "success"]:
+        kept = [*bounded([*kept, *(_continuing(each, incidents, agent) for each in bad)])]
+    for good in sorted((each for each in results if each.is_good), key=lambda each: each.known_at):
+        for place, each in enumerate(kept):
+            if not each.closed_by and each.is_closed_by(good, agent):
+                kept[place] = each.but(closed_by=good.run.id)
+    return (*kept, *doubts)
 
 
 def is_of_type(digest_type: str | None, wanted: str | None, agent: Agent) -> bool:
@@ -218,6 +164,20 @@ def bounded(incidents: Iterable[Incident]) -> tuple[Incident, ...]:
         merged = (_merged(p.incidents) for p in grouped(e.but(client=None) for e in excess))
         return (*merged, *kept[-_KEPT_IN_ALL:])
     return tuple(kept[-_KEPT_IN_ALL:])
+
+
+def _continuing(result: Result, earlier: Sequence[Incident], agent: Agent) -> Incident:
+    """It stays in the problem that it prolongs or restates, so that this is not told twice.
+
+    A ping, a digest and a renamed agent each have another name for an agent's only work.
+    """
+    new, has_one_type = Incident.of_result(result), len(agent.digest_types) == 1
+    for each in (each for each in earlier if not each.closed_by):
+        same = new.but(digest_type=each.digest_type) if has_one_type else new
+        if same.group == each.group:
+            is_restated = each.run == new.run and each.times == 1 and each.since != new.at
+            new = same.but(first_at=each.since) if is_restated else same
+    return new
 
 
 @lru_cache(maxsize=16_384)  # Every health check asks for the same ones.

@@ -38,6 +38,10 @@ class Client(Value):
     name: str
     is_personal: bool = False  # A personal client's name is not shown.
 
+    @property
+    def public_name(self) -> str | None:
+        return None if self.is_personal else self.name
+
     def is_same(self, other: "Client") -> bool:
         return self.id == other.id if self.id and other.id else fold(self.name) == fold(other.name)
 

@@ -37,7 +37,7 @@ class Result(Value):
     began_at: datetime
     known_at: datetime
     ran_at: datetime  # Its data is from this minute at the latest.
-    has_start: bool = False
+    started_at: datetime | None = None  # It is `began_at`, if the run had a start.
     was_overdue: bool = False
     is_spoilt: bool = False  # It went well, but another report of its run says that part did not.
     is_history: bool = False  # It is from before we watched, so it raises no alert.
@@ -258,7 +258,7 @@ class Run(Value):
                 began_at=began_at,
                 known_at=first.known_at,
                 ran_at=minute_of(began_at) if first.cause else min(reports, key=_rank).ran_at,
-                has_start=bool(self.starts),
+                started_at=began_at if self.starts else None,
                 was_overdue=was_overdue,
                 is_spoilt=is_spoilt and not first.failure,
                 is_history=first.is_imported,
@@ -275,7 +275,7 @@ class Run(Value):
                 began_at=began_at,
                 known_at=deadline,
                 ran_at=minute_of(began_at),
-                has_start=True,
+                started_at=began_at,
                 may_be_withdrawn=True,
             )
             return [timeout, *results]

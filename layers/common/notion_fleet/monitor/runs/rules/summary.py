@@ -1,9 +1,10 @@
 """All that is stored of how one agent stands. Its size does not grow with the agent's history."""
 
-from datetime import UTC, date, datetime
+from datetime import date, datetime
 
 from pydantic import Field
 
+from notion_fleet.base.times import FOREVER
 from notion_fleet.base.value import Value
 from notion_fleet.fleet.schedule import Slot, SlotRange
 from notion_fleet.monitor.runs.rules.problems import Incident, Problem, grouped
@@ -31,7 +32,7 @@ class Pause(Value):
     @property
     def ends_at(self) -> datetime:
         """Gives a time to compare by, also for a pause with no end."""
-        return self.until or datetime.max.replace(tzinfo=UTC)
+        return self.until or FOREVER
 
 
 class Slots(Value):

@@ -1,6 +1,6 @@
 """A run that says that it went well, and is doubted. Each topic of doubt is one problem."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from typing import NamedTuple
 
@@ -138,3 +138,11 @@ def failure_words_in(agent: Agent, text: str) -> tuple[str, ...]:
     """Searches a whole text, of which a report keeps only a part."""
     folded = fold(text) if agent.failure_words else ""
     return tuple(word for word in agent.failure_words if fold(word) in folded)[:1]
+
+
+def doubting_again(incidents: Iterable[Incident], run_id: str) -> tuple[Incident, ...]:
+    """Reopens the broken expectations that a run had closed, since that run is withdrawn."""
+    return tuple(
+        each.but(closed_by=None) if each.closed_by == run_id and not each.is_learned else each
+        for each in incidents
+    )

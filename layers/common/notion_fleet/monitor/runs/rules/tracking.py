@@ -6,24 +6,18 @@ Readers and writers both begin with `at`, so what is shown does not depend on wh
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
 
 from notion_fleet.base.times import day_of
 from notion_fleet.fleet.model import Agent, Fleet
 from notion_fleet.fleet.schedule import Slot
 from notion_fleet.monitor.runs.rules.attaching import ONE_RUN_WITHIN, Attacher
-from notion_fleet.monitor.runs.rules.problems import (
-    Incident,
-    bounded,
-    closing,
-    continuing,
-    doubting_again,
-    forgetting,
-)
+from notion_fleet.monitor.runs.rules.pauses import is_suspended
+from notion_fleet.monitor.runs.rules.problems import judged
 from notion_fleet.monitor.runs.rules.runs import Result, Run
-from notion_fleet.monitor.runs.rules.slots import SlotRules
+from notion_fleet.monitor.runs.rules.slots import SlotKeeper
 from notion_fleet.monitor.runs.rules.spending import measure_of
 from notion_fleet.monitor.runs.rules.summary import AgentRunSummary, CostlyRun, Slots
+from notion_fleet.monitor.runs.rules.suspicion import doubting_again
 from notion_fleet.monitor.runs.rules.totals import Totals
 
 OPEN_RUNS_KEPT = 200  # With more, the oldest times out at once.
@@ -39,13 +33,12 @@ class Tracker:
     agent: Agent
     watching_since: datetime | None = None
 
-    @cached_property
-    def slots(self) -> SlotRules:
-        return SlotRules(self.fleet, self.agent)
+    def slots(self, summary: AgentRunSummary) -> SlotKeeper:
+        return SlotKeeper(self.fleet, self.agent, summary)
 
     def attacher(self, summary: AgentRunSummary) -> Attacher:
         timeout = self.fleet.timeout_of(self.agent)
-        return Attacher(self.slots.schedule(summary), summary.due, timeout)
+        return Attacher(self.slots(summary).schedule, summary.due, timeout)
 
     def at(self, summary: AgentRunSummary, now: datetime) -> AgentRunSummary:
         """Adds the slots that have come by `now`, and what has run out of time."""
@@ -58,8 +51,8 @@ class Tracker:
         timeout = self.fleet.timeout_of(self.agent)
         for run in summary.running:
             if now > (deadline := run.began_at + timeout):
-                summary = self.timed_out(self.slots.advanced(summary, deadline), run, deadline)
-        return self.slots.advanced(summary, now)
+                summary = self.timed_out(self._advanced(summary, deadline), run, deadline)
+        return self._advanced(summary, now)
 
     def timed_out(self, summary: AgentRunSummary, run: Run, at: datetime) -> AgentRunSummary:
         after = run.but(timed_out_at=at, stored_at=run.stored_at or at)
@@ -67,14 +60,11 @@ class Tracker:
         return summary.but(unstored_runs=(*summary.unstored_runs, after)[-2 * OPEN_RUNS_KEPT :])
 
     def is_suspended(self, summary: AgentRunSummary, at: datetime) -> bool:
-        return self.slots.is_suspended(summary, at)
+        return is_suspended(self.fleet, self.agent, summary, at)
 
     def slot_owed(self, summary: AgentRunSummary, now: datetime) -> Slot | None:
         """Gives the slot that a run at this moment would be for."""
-        return self.slots.owed(self.at(summary, now), now)
-
-    def next_due_at(self, summary: AgentRunSummary, now: datetime) -> datetime | None:
-        return self.slots.next_due_at(summary, now)
+        return self.slots(self.at(summary, now)).owed(now)
 
     def changed(
         self,
@@ -107,10 +97,17 @@ class Tracker:
         if not (after and after.has_ended):
             return summary
         assert summary.slots
-        if after.arrived_at < summary.slots.since and summary.latest == after.brief:
-            summary = self.slots.gap_before_watching(summary, after.arrived_at)
-        # The run may have kept other slots from being missed.
-        return _with_handoffs_seen(self.slots.with_misses(summary, after.arrived_at), after)
+        is_last_known = after.arrived_at < summary.slots.since and summary.latest == after.brief
+        slots = self.slots(summary)
+        if is_last_known:
+            slots.miss_since(after.arrived_at)
+        slots.miss_overdue(after.arrived_at)  # The run may have kept other slots from being missed.
+        return _with_handoffs_seen(slots.summary, after)
+
+    def _advanced(self, summary: AgentRunSummary, now: datetime) -> AgentRunSummary:
+        slots = self.slots(summary)
+        slots.advance(now)
+        return slots.summary
 
     def _judged(
         self,
@@ -120,19 +117,13 @@ class Tracker:
         results: Sequence[Result],
         rest: Iterable[Run],
     ) -> AgentRunSummary:
-        other_results = [result for run in rest for result in run.results()]
+        slots, others = self.slots(summary), [result for run in rest for result in run.results()]
         has_counted = any(each.work.is_scheduled for each in was)
-        freed = self.slots.without_run(summary, run_id, other_results) if has_counted else summary
-        scheduled = [each for each in results if each.work.is_scheduled]
-        if freed:
-            summary = self.slots.with_results(freed, scheduled) if scheduled else freed
-        incidents = forgetting(summary.incidents, run_id) if was else summary.incidents
-        if opened := [Incident.of_result(each) for each in results if each.outcome != "success"]:
-            opened = [continuing(each, summary.incidents, self.agent) for each in opened]
-            incidents = bounded([*incidents, *opened])
-        for result in sorted([*other_results, *results], key=lambda each: each.known_at):
-            incidents = closing(incidents, result, self.agent)
-        return summary.but(incidents=incidents)
+        is_free = not has_counted or slots.take_back(run_id, others)
+        if is_free and (scheduled := [each for each in results if each.work.is_scheduled]):
+            slots.meet(scheduled)
+        incidents = judged(slots.summary.incidents, run_id, [*others, *results], self.agent)
+        return slots.summary.but(incidents=incidents)
 
     def _with_open(
         self, summary: AgentRunSummary, run_id: str, run: Run | None, now: datetime
@@ -171,7 +162,7 @@ class Tracker:
 
     def new_run(self, summary: AgentRunSummary, run_id: str, at: datetime) -> Run:
         names_types = any(line.digest_type for line in self.agent.schedule)
-        owed = self.slots.owed(summary, at) if names_types else None
+        owed = self.slots(summary).owed(at) if names_types else None
         return Run(
             id=run_id,
             agent_id=self.agent.id,

@@ -75,7 +75,7 @@ def _acknowledge(log: RunLog, health: Health, hours: float) -> Reply:
     fleet, now = invocation.fleet, invocation.now
     problems, until = health.problem_ids, now + timedelta(hours=hours)
     if problems:
-        ids = {*problems, *(id_ for each in health.problems for id_ in each.ids)}
+        ids = {*problems, *(each.problem_id for each in health.summary.open_incidents)}
         said = Acknowledgement(until=until, problem_ids=tuple(sorted(ids)))
         log.summary = log.summary.but(acknowledgement=said)
         log.commit()

@@ -178,7 +178,7 @@ def _problem(
         kind=problem.kind,
         description=describe(problem, health, invocation.fleet, invocation.now),
         digest_type=problem.last.digest_type,
-        client=problem.last.client_name,
+        client=problem.last.client.public_name if problem.last.client else None,
         since=problem.since,
         last_at=problem.last.at,
         count=max(problem.times, 1),

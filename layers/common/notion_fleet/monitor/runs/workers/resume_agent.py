@@ -42,5 +42,5 @@ def resume_agent(request: Request, invocation: Invocation) -> Reply:
         agent_name=agent.name,
         agent_names=[agent.name] if resumed else [],
         resumed=resumed,
-        next_due_at=Tracker(invocation.fleet, agent).next_due_at(summary, now),
+        next_due_at=Tracker(invocation.fleet, agent).slots(summary).next_due_at(),
     )
