@@ -129,7 +129,7 @@ class SqliteTable:
     def write(self, changes: Sequence[Change], revision: str) -> None:
         rows = ", ".join(["(?, ?, ?, ?, ?, ?, ?)"] * len(changes))
         values = [value for change in changes for value in _change_row(change)]
-        with self._writing, _explained(), self._noting_faults():
+        with self._writing, self._noting_faults():
             if self._thread_in_transaction and not self._writer.in_transaction:
                 # SQLite has rolled the transaction back, and would commit this write alone.
                 raise StoreUnavailable
@@ -156,7 +156,7 @@ class SqliteTable:
     def transaction(self) -> Iterator[None]:
         """What this thread writes inside is kept, and seen by others, only if it ends cleanly."""
         # The connection rolls back on an error.
-        with self._writing, _explained(), self._noting_faults(), self._writer:
+        with self._writing, self._noting_faults(), self._writer:
             self._execute_when_free("BEGIN IMMEDIATE")
             self._thread_in_transaction = threading.get_ident()
             self._when_durable = actions = list[Callable[[], None]]()
@@ -204,7 +204,7 @@ class SqliteTable:
                     f"The fleet's disk is full or failing ({error}). Reports are refused "
                     "and agents are not watched until it is mended."
                 )
-            raise
+            raise _unavailable(error) from error
 
     def _connect(self) -> sqlite3.Connection:
         connection = sqlite3.connect(

@@ -94,11 +94,14 @@ def read_ping(path: str, query: Mapping[str, str], headers: Mapping[str, str]) -
         signal = "start"
     # A job that has left out its slug must not create an agent called "start" or "0".
     may_create = query.get("create") == "1" and not (slug in _SIGNALS or str(slug).isdecimal())
-    # The gateway joins a repeated key's values with commas.
-    sent = _BETWEEN_METRICS.split(query.get("metric", "").replace("=", ":"))
-    pairs = (each.partition(":") for each in sent)
-    metrics = read_metrics(((name, number) for name, _, number in pairs), []) if query else {}
+    metrics = _metrics(query["metric"]) if "metric" in query else {}
     return Ping(secret.lower(), signal, exit_status, rid, metrics, slug=slug, may_create=may_create)
+
+
+def _metrics(text: str) -> dict[str, float]:
+    """The gateway joins a repeated key's values with commas."""
+    pairs = (each.partition(":") for each in _BETWEEN_METRICS.split(text.replace("=", ":")))
+    return read_metrics(((name, number) for name, _, number in pairs), [])
 
 
 def _said(key: str, value: str) -> Signal:

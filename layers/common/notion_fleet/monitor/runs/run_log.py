@@ -53,7 +53,9 @@ class RunLog:
     stored: StoredRunSummary
     _runs: dict[str, StoredRun] = field(default_factory=dict)  # These have been read or made.
     _pointers: dict[str, RunPointer | None] = field(default_factory=dict)
-    _changed: dict[Key[Record], Record] = field(default_factory=dict)
+    _changed: dict[str, Record] = field(
+        default_factory=dict
+    )  # These are by run id or pointer name.
     _deleted: list[Record] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -203,7 +205,7 @@ class RunLog:
         if after and after.stored_at:
             self._store(after)
         elif (stored := self._runs.pop(run.id, None)) and stored.revision:
-            self._changed.pop(stored.key, None)
+            self._changed.pop(run.id, None)
             self._deleted.append(stored)
         return run
 
@@ -230,6 +232,7 @@ class RunLog:
             self.summary = without_its_exit(rates, self.summary, self.whole(last))
 
     def _records(self) -> list[Record]:
+        notes: list[Record] = []
         if timed_out := self.summary.unstored_runs:
             for run in timed_out[:_TIMEOUTS_AT_ONCE]:
                 self._store(self.whole(run))
@@ -242,18 +245,17 @@ class RunLog:
                 ranges=unsaved.missed,
                 met_after_all=unsaved.met_after_all,
             )
-            notes: list[Record] = [note] if unsaved.missed or unsaved.met_after_all else []
+            notes += [note] if unsaved.missed or unsaved.met_after_all else []
             notes += (StoredChange(agent_id=self.agent.id, change=c) for c in unsaved.changes)
-            self._changed |= {each.key: each for each in notes}
         if self.stored.is_resting:
-            self.stored.is_resting, wake = False, Wake(agent_id=self.agent.id)
-            self._changed[wake.key] = wake
-        return [self.stored, *self._changed.values()]
+            self.stored.is_resting = False
+            notes.append(Wake(agent_id=self.agent.id))
+        return [self.stored, *self._changed.values(), *notes]
 
     def _store(self, run: Run) -> None:
         stored = self._runs.setdefault(run.id, StoredRun(run=run))
         stored.run = run
-        self._changed[stored.key] = stored
+        self._changed[run.id] = stored
         for kind, value in run.ids.items():
             self._point(f"{kind}:{value}", run.key)
 
@@ -262,7 +264,7 @@ class RunLog:
         if pointer is None or pointer.run != key:
             revision = pointer.revision if pointer else None
             pointer = RunPointer(agent_id=self.agent.id, name=name, run=key, revision=revision)
-            self._pointers[name] = self._changed[pointer.key] = pointer
+            self._pointers[name] = self._changed[name] = pointer
 
     def _pointer(self, name: str) -> RunPointer | None:
         if name not in self._pointers:

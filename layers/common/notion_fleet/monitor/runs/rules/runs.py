@@ -1,7 +1,7 @@
 """One run of an agent: its start, its reports, and what they come to."""
 
 from datetime import date, datetime
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple, get_args
 
 from pydantic import Field
@@ -78,7 +78,7 @@ class Run(Value):
     def key(self) -> RunKey:
         return RunKey(self.stored_at or self.opened_at, self.id)
 
-    @property
+    @cached_property
     def verdicts(self) -> list[Report]:
         return [each for each in self.reports if each.has_verdict]
 
@@ -87,12 +87,12 @@ class Run(Value):
         """Gives None unless it was started, so that its end is awaited."""
         return min(self.starts.values(), default=None)
 
-    @property
+    @cached_property
     def began_at(self) -> datetime:
         times = (each.began_at or each.at for each in self.reports if each.source != "log")
         return min((*self.starts.values(), *times), default=self.opened_at)
 
-    @property
+    @cached_property
     def has_ended(self) -> bool:
         return any(each.ends_run for each in self.reports)
 
@@ -110,17 +110,17 @@ class Run(Value):
         """Says whether its meter shows it to be over, though nothing says how it went."""
         return any(each.meter_status == "completed" for each in self.reports)
 
-    @property
+    @cached_property
     def arrived_at(self) -> datetime:
         """Gives the time at which we had its outcome."""
         ends = (each.at for each in self.reports if each.ends_run)
         return next(ends, self.timed_out_at or self.last_heard_at)
 
-    @property
+    @cached_property
     def last_heard_at(self) -> datetime:
         return max((self.opened_at, *self.starts.values(), *(each.at for each in self.reports)))
 
-    @property
+    @cached_property
     def seconds(self) -> float | None:
         """Says how long it took, if it has both a start and an end."""
         has_start = self.starts or any(each.began_at for each in self.reports)
@@ -129,12 +129,12 @@ class Run(Value):
         end = max(each.at for each in self.verdicts)
         return max((end - self.began_at).total_seconds(), 0)
 
-    @property
+    @cached_property
     def failure(self) -> Failure | None:
         failures = {each.failure for each in self.reports}
         return "failed" if "failed" in failures else "partial" if "partial" in failures else None
 
-    @property
+    @cached_property
     def outcome(self) -> Outcome | None:
         """Gives None while it runs, and for what only a meter or a log line knows of."""
         if self.has_ended:
@@ -162,7 +162,7 @@ class Run(Value):
         works = (each.work for each in sorted(self.verdicts, key=_rank) if each.work)
         return next(works, None) or _slot_work(self.slot_type)
 
-    @property
+    @cached_property
     def is_scheduled_work(self) -> bool:
         return any(self._work_of(each).is_scheduled for each in self.verdicts)
 
@@ -212,7 +212,8 @@ class Run(Value):
     @property
     def brief(self) -> "Run":
         """Gives a copy without the parts that can be long, as an agent's summary keeps it."""
-        return self.but(reports=tuple(each.brief for each in self.reports))
+        reports = tuple(each.brief for each in self.reports)
+        return self if reports == self.reports else self.but(reports=reports)
 
     def report(self, report_id: str) -> Report | None:
         return next((each for each in self.reports if each.id == report_id), None)

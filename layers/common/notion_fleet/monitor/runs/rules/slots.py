@@ -6,7 +6,7 @@ from itertools import islice
 
 from notion_fleet.base.times import INSTANT, day_of, minute_of
 from notion_fleet.fleet.model import Agent, Fleet
-from notion_fleet.fleet.schedule import Slot, SlotRange
+from notion_fleet.fleet.schedule import Schedule, Slot, SlotRange
 from notion_fleet.monitor.runs.rules.pauses import is_suspended, unsuspended
 from notion_fleet.monitor.runs.rules.problems import Incident, bounded, is_of_type
 from notion_fleet.monitor.runs.rules.runs import Result
@@ -22,11 +22,12 @@ _ONE_BY_ONE = 4  # A long gap has this many slots at each end, and a range betwe
 class SlotKeeper:
     """Takes a summary that has its `slots`. After each change, `summary` is the result."""
 
-    def __init__(self, fleet: Fleet, agent: Agent, summary: AgentRunSummary) -> None:
+    def __init__(
+        self, fleet: Fleet, agent: Agent, schedule: Schedule, summary: AgentRunSummary
+    ) -> None:
         assert summary.slots
         self._fleet, self._agent, self._slots, self.summary = fleet, agent, summary.slots, summary
-        last = summary.latest_scheduled if agent.every else None
-        self.schedule = fleet.schedule_of(agent, last.arrived_at if last else summary.slots.since)
+        self.schedule = schedule
 
     def owed(self, now: datetime) -> Slot | None:
         """Gives the slot that a run would be for."""

@@ -6,10 +6,11 @@ Readers and writers both begin with `at`, so what is shown does not depend on wh
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 
 from notion_fleet.base.times import day_of
 from notion_fleet.fleet.model import Agent, Fleet
-from notion_fleet.fleet.schedule import Slot
+from notion_fleet.fleet.schedule import Schedule, Slot
 from notion_fleet.monitor.runs.rules.attaching import ONE_RUN_WITHIN, Attacher
 from notion_fleet.monitor.runs.rules.pauses import is_suspended
 from notion_fleet.monitor.runs.rules.problems import judged
@@ -34,11 +35,11 @@ class Tracker:
     watching_since: datetime | None = None
 
     def slots(self, summary: AgentRunSummary) -> SlotKeeper:
-        return SlotKeeper(self.fleet, self.agent, summary)
+        return SlotKeeper(self.fleet, self.agent, self._schedule(summary), summary)
 
     def attacher(self, summary: AgentRunSummary) -> Attacher:
         timeout = self.fleet.timeout_of(self.agent)
-        return Attacher(self.slots(summary).schedule, summary.due, timeout)
+        return Attacher(self._schedule(summary), summary.due, timeout)
 
     def at(self, summary: AgentRunSummary, now: datetime) -> AgentRunSummary:
         """Adds the slots that have come by `now`, and what has run out of time."""
@@ -104,6 +105,16 @@ class Tracker:
         slots.miss_overdue(after.arrived_at)  # The run may have kept other slots from being missed.
         return _with_handoffs_seen(slots.summary, after)
 
+    def _schedule(self, summary: AgentRunSummary) -> Schedule:
+        if not (self.agent.every and summary.slots):
+            return self._fixed_schedule
+        last = summary.latest_scheduled
+        return self.fleet.schedule_of(self.agent, last.arrived_at if last else summary.slots.since)
+
+    @cached_property
+    def _fixed_schedule(self) -> Schedule:
+        return self.fleet.schedule_of(self.agent)
+
     def _advanced(self, summary: AgentRunSummary, now: datetime) -> AgentRunSummary:
         slots = self.slots(summary)
         slots.advance(now)
@@ -122,6 +133,8 @@ class Tracker:
         is_free = not has_counted or slots.take_back(run_id, others)
         if is_free and (scheduled := [each for each in results if each.work.is_scheduled]):
             slots.meet(scheduled)
+        if not summary.incidents and all(each.outcome == "success" for each in results):
+            return slots.summary
         incidents = judged(slots.summary.incidents, run_id, [*others, *results], self.agent)
         return slots.summary.but(incidents=incidents)
 
@@ -147,11 +160,10 @@ class Tracker:
             summary = summary.adding(before.counted_on, Totals() - Totals.of_run(before, zone))
         if after and after.counted_on:
             summary = summary.adding(after.counted_on, Totals.of_run(after, zone))
-        if after and any(each.usage for each in after.reports):
-            summary = summary.but(reports_usage=True)
-        if not (after and (measure := measure_of(after))):
+        if not (after and any(each.usage for each in after.reports)):
             return summary
-        if before and measure_of(before) == measure:
+        summary, measure = summary.but(reports_usage=True), measure_of(after)
+        if measure is None or (before and measure_of(before) == measure):
             return summary
         dollars, credits, _ = measure
         new = CostlyRun(
