@@ -10,7 +10,7 @@ from queue import Queue
 import httpx
 import pytest
 
-from notion_fleet.intake.pings.output import decoded, kept_end
+from notion_fleet.intake.pings.output import kept_end
 from notion_fleet_local.embedded import asgi, connections
 from notion_fleet_local.loopback import HttpResponse
 from tests.support.served import Served
@@ -77,7 +77,7 @@ def test_the_tail_of_a_long_ping_reads_as_the_whole_would(server, encoding):
 
     tail = requests.get().body
     assert len(tail) < 200_000
-    assert kept_end(decoded(tail, "")) == kept_end(decoded(body, ""))
+    assert kept_end(tail.decode()) == kept_end(body.decode(encoding))
 
 
 @pytest.mark.skipif(not Path("/proc/self").exists(), reason="It reads memory use from /proc.")
@@ -98,3 +98,20 @@ def test_7_mb_of_output_is_a_failure_and_sixty_of_them_take_little_memory(folder
 
         assert {each.status_code for each in answers} == {404}
         assert peak_mb() - before < 80
+
+
+@pytest.mark.parametrize("prefix", ["", "/fleet"])
+def test_a_failure_word_is_found_anywhere_in_7_mb(folder, variables, cli, prefix):
+    Path("fleet.toml").write_text('[[agents]]\nname = "Job"\nfailure_words = ["rate limit"]\n')
+    lines = b"copying\n" * 440_000
+    with Served(folder, variables, "--public-url", f"http://127.0.0.1{prefix}") as served:
+        assert cli("apply", "--yes").code == 0
+        secret = cli("keys", "create", "Job", "--ping").out.strip().rpartition("/")[2]
+
+        def state_after(output):
+            assert served.http.post(f"{prefix}/ping/{secret}", content=output).status_code == 200
+            return cli("status", "--json").json["agents"][0]["state"]
+
+        assert state_after(lines + lines) == "ok"
+        assert state_after(lines + b"Rate  Limit\n" + lines) == "suspect"
+        assert "limit" not in cli("history", "Job", "--json").json["runs"][0]["output"]

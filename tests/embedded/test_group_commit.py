@@ -1,3 +1,4 @@
+import asyncio
 import threading
 import time
 from contextlib import closing
@@ -20,15 +21,10 @@ def saved(store, names):
     return "".join(name for name in names if store.get(CachedSchema.at(name)))
 
 
-def statuses_of_one_group(store, names, after_saving=lambda name: None):
-    """Each request saves its name. They gather behind one that waits for them."""
-    began, gathered = threading.Event(), threading.Event()
+def statuses_of_one_group(store, names, after_saving=lambda name: None, meanwhile=asyncio.shield):
+    """Each request saves its name."""
 
     def application(request):
-        if request.path == "first":
-            began.set()
-            assert gathered.wait(10)
-            return HttpResponse(200, b"")
         try:
             save(store, request.path)
         except Conflict:
@@ -38,12 +34,15 @@ def statuses_of_one_group(store, names, after_saving=lambda name: None):
         after_saving(request.path)
         return HttpResponse(200, b"")
 
-    group = GroupCommit(store.table, application, lambda error: HttpResponse(503, b""))
-    group.submit(HttpRequest("GET", "first", {}, {}, b""))
-    assert began.wait(10)
-    responses = [group.submit(HttpRequest("GET", name, {}, {}, b"")) for name in names]
-    gathered.set()
-    return [each.result(10).status for each in responses]
+    async def send():
+        group = GroupCommit(store.table, application, lambda error: HttpResponse(503, b""))
+        responses = asyncio.gather(
+            *(group.submit(HttpRequest("GET", n, {}, {}, b"")) for n in names)
+        )
+        await meanwhile(responses)
+        return [each.status for each in await responses]
+
+    return asyncio.run(send())
 
 
 def test_a_group_sees_its_own_writes_and_others_see_them_only_with_its_responses(store):
@@ -56,6 +55,31 @@ def test_a_group_sees_its_own_writes_and_others_see_them_only_with_its_responses
 
         assert statuses_of_one_group(store, "abc", look) == [200] * 3
         assert (seen, saved(outside, "abc")) == ([("a", ""), ("ab", ""), ("abc", "")], "abc")
+
+
+@pytest.mark.parametrize("writer", ["another thread", "another process"])
+def test_the_event_loop_goes_on_while_a_group_waits_for_a_writer(store, writer):
+    is_writing, may_end = threading.Event(), threading.Event()
+
+    def write(table):
+        with table.transaction():
+            is_writing.set()
+            may_end.wait(5)
+
+    async def end_the_write(responses):
+        await asyncio.sleep(0.05)
+        assert not responses.done()
+        may_end.set()
+
+    with closing(SqliteTable(store.table.path)) as other:
+        table = other if writer == "another process" else store.table
+        thread = threading.Thread(target=write, args=[table])
+        thread.start()
+        assert is_writing.wait(10)
+        assert statuses_of_one_group(store, "ab", meanwhile=end_the_write) == [200] * 2
+        thread.join()
+
+    assert saved(store, "ab") == "ab"
 
 
 def test_a_conflict_undoes_nothing_else_in_its_group(store):

@@ -1,13 +1,13 @@
 import pytest
 
-from notion_fleet.intake.pings.output import OUTPUT_BYTES, cause_in, decoded, kept_end
+from notion_fleet.intake.pings.output import OUTPUT_BYTES, cause_in, decoder, kept_end
 
 FULL = "Datenträger voll"
 UUID = "0b9d3c1e-7a42-4f6b-9c1d-2e8f5a6b7c3d"
 
 
 def read_output(body, content_type, secret=""):
-    return kept_end(decoded(body, content_type), secret)
+    return kept_end(decoder(content_type)(body, True), secret)
 
 
 @pytest.mark.parametrize(

@@ -2,9 +2,10 @@
 
 import asyncio
 import socket
-from collections.abc import AsyncIterator, Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import AsyncIterator, Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import parse_qs
 
@@ -12,27 +13,30 @@ import uvicorn
 from uvicorn._types import ASGIReceiveCallable, ASGISendCallable, HTTPScope
 
 from notion_fleet_local.embedded.connections import MOST_CONNECTIONS, Connection
+from notion_fleet_local.embedded.output_tail import FailureWords, OutputTail
 from notion_fleet_local.loopback import Application, HttpRequest, HttpResponse
 
-Submit = Callable[[HttpRequest], Future[HttpResponse]]
+Submit = Callable[[HttpRequest], Awaitable[HttpResponse]]
 
 SECONDS_TO_FINISH = 30  # No request may take so long.
 
 _LARGEST_BODY = 6 * 1024 * 1024  # This is Lambda's limit. The handlers have tighter ones.
-_PING_TAIL = 128 * 1024  # This is more than a run keeps of its output.
 _SECONDS_FOR_A_BODY = 30
 _THREADS = 64  # With so many, requests that wait for Notion do not hold up the rest.
 
 
 def on_threads(application: Application) -> Submit:
     threads = ThreadPoolExecutor(_THREADS)
-    return lambda request: threads.submit(application, request)
+    return lambda request: asyncio.wrap_future(threads.submit(application, request))
 
 
-def http_server(submit: Submit) -> uvicorn.Server:
-    """`run([listener])` serves until SIGTERM or SIGINT, and then finishes the open requests."""
+def http_server(submit: Submit, prefix: str = "", words: FailureWords = tuple) -> uvicorn.Server:
+    """`run([listener])` serves until SIGTERM or SIGINT, and then finishes the open requests.
+
+    It also serves below `prefix`, the public address's path, which a proxy may not take off.
+    """
     config = uvicorn.Config(
-        _Asgi(submit),
+        _Asgi(submit, prefix, words),
         interface="asgi3",
         http=Connection,
         lifespan="off",
@@ -54,9 +58,11 @@ def listen(host: str, port: int) -> socket.socket:
     return listener
 
 
+@dataclass(frozen=True)
 class _Asgi:
-    def __init__(self, submit: Submit) -> None:
-        self._submit = submit
+    submit: Submit
+    prefix: str
+    failure_words: FailureWords
 
     async def __call__(
         self, scope: HTTPScope, receive: ASGIReceiveCallable, send: ASGISendCallable
@@ -72,10 +78,15 @@ class _Asgi:
         await send({"type": "http.response.body", "body": response.body})
 
     async def _answer(self, scope: HTTPScope, receive: ASGIReceiveCallable) -> HttpResponse:
-        body = await (_tail if scope["raw_path"].startswith(b"/ping/") else _whole)(receive)
+        request = _request(scope, self.prefix)
+        if request.headers.keys().isdisjoint(("content-length", "transfer-encoding")):
+            return await self.submit(request)
+        if request.path.startswith("/ping/"):
+            return await self.submit(await _with_tail(request, receive, self.failure_words))
+        body = await _whole(receive)
         if isinstance(body, HttpResponse):
             return body
-        return await asyncio.wrap_future(self._submit(_request(scope, body)))
+        return await self.submit(replace(request, body=body))
 
 
 async def _whole(receive: ASGIReceiveCallable) -> bytes | HttpResponse:
@@ -94,16 +105,17 @@ async def _whole(receive: ASGIReceiveCallable) -> bytes | HttpResponse:
     return bytes(body)
 
 
-async def _tail(receive: ASGIReceiveCallable) -> bytes:
+async def _with_tail(
+    request: HttpRequest, receive: ASGIReceiveCallable, words: FailureWords
+) -> HttpRequest:
     """A ping's news is in its path, so it counts however long, slow or broken its body is."""
-    body = bytearray()
+    tail = OutputTail(request.headers.get("content-type", ""), words)
     with suppress(ConnectionError, TimeoutError):
         async with asyncio.timeout(_SECONDS_FOR_A_BODY):
             async for chunk in _chunks(receive):
-                body += chunk
-                # UTF-16 stays readable, since its two-byte mark stays and the cut is even.
-                del body[2 : max(len(body) - _PING_TAIL, 0) // 2 * 2]
-    return bytes(body)
+                tail.add(chunk)
+    headers = {**request.headers, "content-type": "text/plain; charset=utf-8"}
+    return replace(request, headers=headers, body=tail.as_utf8())
 
 
 async def _chunks(receive: ASGIReceiveCallable) -> AsyncIterator[bytes]:
@@ -116,7 +128,7 @@ async def _chunks(receive: ASGIReceiveCallable) -> AsyncIterator[bytes]:
             return
 
 
-def _request(scope: HTTPScope, body: bytes) -> HttpRequest:
+def _request(scope: HTTPScope, prefix: str) -> HttpRequest:
     headers: dict[str, str] = {}
     for raw_name, raw_value in scope["headers"]:
         name, value = raw_name.decode("latin-1"), raw_value.decode("latin-1")
@@ -124,13 +136,13 @@ def _request(scope: HTTPScope, body: bytes) -> HttpRequest:
         headers[name] = headers[name] + separator + value if name in headers else value
     # uvicorn takes the scheme and the client from a proxy's headers, if it trusts that proxy.
     headers["x-forwarded-proto"] = scope["scheme"]
-    query = scope["query_string"].decode("latin-1")
+    path, query = scope["raw_path"].decode("latin-1"), scope["query_string"].decode("latin-1")
     return HttpRequest(
         scope["method"],
-        scope["raw_path"].decode("latin-1"),
+        (path.removeprefix(prefix) or "/") if f"{path}/".startswith(f"{prefix}/") else path,
         parse_qs(query, keep_blank_values=True),
         headers,
-        body,
+        b"",
         query,
         scope["client"][0] if scope["client"] else "",
     )

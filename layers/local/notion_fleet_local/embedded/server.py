@@ -3,7 +3,6 @@
 import signal
 from collections.abc import Callable, Mapping
 from contextlib import closing
-from dataclasses import replace
 from functools import partial
 from urllib.parse import urlsplit
 
@@ -48,7 +47,8 @@ def serve(
 
         log = log_to_stderr()
         fleet = EmbeddedFleet(database, variables, log)
-        server = http_server(_below(urlsplit(public_url or url).path, _dispatcher(fleet, log)))
+        prefix = urlsplit(public_url or url).path
+        server = http_server(_dispatcher(fleet, log), prefix, partial(_failure_words, fleet))
         # uvicorn passes a signal on when it has stopped, which would otherwise end the process.
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, server.handle_exit)
@@ -67,14 +67,9 @@ def _dispatcher(fleet: EmbeddedFleet, log: Logger) -> Submit:
     return lambda request: (pings if request.path.startswith("/ping/") else others)(request)
 
 
-def _below(prefix: str, submit: Submit) -> Submit:
-    """Serves the public address's path too, since a proxy may or may not take it off."""
-
-    def without_prefix(request: HttpRequest) -> HttpRequest:
-        is_below = f"{request.path}/".startswith(f"{prefix}/")
-        return replace(request, path=request.path[len(prefix) :] or "/") if is_below else request
-
-    return (lambda request: submit(without_prefix(request))) if prefix else submit
+def _failure_words(fleet: EmbeddedFleet) -> set[str]:
+    agents = fleet.runtime.begin(SECONDS_TO_FINISH).fleet.agents
+    return {word for agent in agents for word in agent.failure_words}
 
 
 def _answer(gateway: Gateway, log: Logger, request: HttpRequest) -> HttpResponse:

@@ -64,6 +64,10 @@ _ADVICE = {
 }
 
 
+class Occupied(Exception):
+    """Another thread or process is writing, and the caller would not wait."""
+
+
 class SqliteTable:
     """Threads share one connection to write and one to read, so no read waits for a sync."""
 
@@ -153,18 +157,22 @@ class SqliteTable:
         self.write_fault = None
 
     @contextmanager
-    def transaction(self) -> Iterator[None]:
+    def transaction(self, *, may_wait: bool = True) -> Iterator[None]:
         """What this thread writes inside is kept, and seen by others, only if it ends cleanly."""
-        # The connection rolls back on an error.
-        with self._writing, self._noting_faults(), self._writer:
-            self._execute_when_free("BEGIN IMMEDIATE")
-            self._thread_in_transaction = threading.get_ident()
-            self._when_durable = actions = list[Callable[[], None]]()
-            try:
-                yield
-            finally:
-                self._thread_in_transaction = None
-            self._writer.execute("COMMIT")  # This fails if SQLite has rolled it back.
+        if not self._writing.acquire(blocking=may_wait):
+            raise Occupied
+        try:
+            with self._noting_faults(), self._writer:  # The connection rolls back on an error.
+                self._execute_when_free("BEGIN IMMEDIATE", may_wait=may_wait)
+                self._thread_in_transaction = threading.get_ident()
+                self._when_durable = actions = list[Callable[[], None]]()
+                try:
+                    yield
+                finally:
+                    self._thread_in_transaction = None
+                self._writer.execute("COMMIT")  # This fails if SQLite has rolled it back.
+        finally:
+            self._writing.release()
         for action in actions:
             action()
 
@@ -216,7 +224,9 @@ class SqliteTable:
         connection.execute("PRAGMA fullfsync = ON")
         return connection
 
-    def _execute_when_free(self, statement: str, values: Sequence[Any] = ()) -> None:
+    def _execute_when_free(
+        self, statement: str, values: Sequence[Any] = (), *, may_wait: bool = True
+    ) -> None:
         """SQLite's own wait tries ten times a second, and misses a busy server's short gaps."""
         ends = time.monotonic() + _SECONDS_FOR_ANOTHER_PROCESS
         while True:
@@ -226,6 +236,8 @@ class SqliteTable:
             except sqlite3.OperationalError as error:
                 if _primary_code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > ends:
                     raise
+                if not may_wait:
+                    raise Occupied from None
 
     def _read(self, statement: str, values: _Row) -> list[_Row]:
         try:

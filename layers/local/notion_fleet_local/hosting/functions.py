@@ -37,7 +37,7 @@ class Functions:
 
     def invoke(self, name: str, event: object) -> Any:
         spec = self.specs[name]
-        handler = self._handler(spec)
+        handler = self._handlers.get(name) or self._load(spec)
         context = _Context(f"{self.stack_name}-{name}", time.monotonic() + spec.timeout)
         return handler(event, context)
 
@@ -59,7 +59,7 @@ class Functions:
         with suppress(Exception):  # The function has logged it, and nobody waits for an answer.
             self.invoke(name, event)
 
-    def _handler(self, spec: FunctionSpec) -> Callable[[Any, Any], Any]:
+    def _load(self, spec: FunctionSpec) -> Callable[[Any, Any], Any]:
         with self._loading:
             if spec.name not in self._handlers:
                 deployed = runpy.run_path(str(spec.folder / "app.py"))["handler"]

@@ -1,6 +1,7 @@
 """A job's output: reading it from a ping's body, and finding the line that says what went wrong."""
 
 import re
+from collections.abc import Callable
 from email.message import Message
 
 import webencodings
@@ -11,7 +12,7 @@ from notion_fleet.base.masking import MASK, masked
 OUTPUT_BYTES = 10_000
 
 # This is more than is kept, so that the cut splits no credential.
-_MASKED_LENGTH = 5 * OUTPUT_BYTES
+MASKED_LENGTH = 5 * OUTPUT_BYTES
 _COLOURS_AND_CONTROLS = re.compile(
     r"\x1b(?:\[[\d;:?]*[A-Za-z]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\(B)|[\x00-\x08\x0b-\x1f\x7f-\x9f]"
 )
@@ -31,17 +32,19 @@ _AFTERWORD = re.compile(
 )
 
 
-def decoded(body: bytes, content_type: str) -> str:
+def decoder(content_type: str) -> Callable[[bytes, bool], str]:
+    """Gives a function of a body's next bytes, and of whether they are its last."""
     headers = Message()
     headers["Content-Type"] = content_type
     declared = webencodings.lookup(headers.get_content_charset(""))
-    text: str = webencodings.decode(body, declared or webencodings.UTF8)[0]
-    return text
+    decode: Callable[[bytes, bool], str]
+    decode = webencodings.IncrementalDecoder(declared or webencodings.UTF8).decode
+    return decode
 
 
 def kept_end(text: str, secret: str = "") -> str:
     """Gives the end of a job's output as plain text, without credentials or the ping's `secret`."""
-    text = _COLOURS_AND_CONTROLS.sub("", re.sub("\r\n?", "\n", text[-_MASKED_LENGTH:]))
+    text = _COLOURS_AND_CONTROLS.sub("", re.sub("\r\n?", "\n", text[-MASKED_LENGTH:]))
     if secret:
         text = re.sub(re.escape(secret), MASK, text, flags=re.IGNORECASE)
     return directions_closed(last_bytes(masked(text)))

@@ -1,6 +1,6 @@
 """A run that says that it went well, and is doubted. Each topic of doubt is one problem."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import datetime
 from typing import NamedTuple
 
@@ -121,8 +121,8 @@ def _doubts(
             is_tentative = value is None or "trace" in awaited
             yield topic, Doubt(seen, f"expected {text}", is_tentative=is_tentative)
     if agent.failure_words:
-        said = fold(" ".join(r.output or r.summary or "" for r in run.reports))
-        found = [word for word in agent.failure_words if fold(word) in said]
+        said = " ".join(r.output or r.summary or "" for r in run.reports)
+        found = [*words_in(said, agent.failure_words)]
         found += [word for each in run.reports for word in each.words_found]
         if found:
             yield "failure words", Doubt(f"it said {quoted(found[0])}", "that is a failure word")
@@ -136,8 +136,12 @@ def _doubts(
 
 def failure_words_in(agent: Agent, text: str) -> tuple[str, ...]:
     """Searches a whole text, of which a report keeps only a part."""
-    folded = fold(text) if agent.failure_words else ""
-    return tuple(word for word in agent.failure_words if fold(word) in folded)[:1]
+    return words_in(text, agent.failure_words)[:1]
+
+
+def words_in(text: str, words: Collection[str]) -> tuple[str, ...]:
+    folded = fold(text) if words else ""
+    return tuple(word for word in words if fold(word) in folded)
 
 
 def doubting_again(incidents: Iterable[Incident], run_id: str) -> tuple[Incident, ...]:

@@ -1,0 +1,27 @@
+"""Reading a job's output of any length in little memory."""
+
+from collections.abc import Callable, Collection
+
+from notion_fleet.intake.pings.output import MASKED_LENGTH, decoder
+from notion_fleet.monitor.runs.rules.suspicion import words_in
+
+FailureWords = Callable[[], Collection[str]]
+
+
+class OutputTail:
+    """Keeps the end of the text, and any agent's failure words from the part that it drops."""
+
+    def __init__(self, content_type: str, failure_words: FailureWords) -> None:
+        self._decode, self._failure_words = decoder(content_type), failure_words
+        self._text = ""
+        self._found: set[str] = set()
+
+    def add(self, chunk: bytes) -> None:
+        self._text += self._decode(chunk, False)
+        if len(self._text) > 2 * MASKED_LENGTH:
+            self._found.update(words_in(self._text, self._failure_words()))
+            self._text = self._text[-MASKED_LENGTH:]
+
+    def as_utf8(self) -> bytes:
+        """The words come first, where they are searched but not kept as the run's output."""
+        return "\0".join([*self._found, self._text + self._decode(b"", True)]).encode()
