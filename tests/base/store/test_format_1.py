@@ -21,7 +21,8 @@ from notion_fleet_local.embedded.folder import DataFolder
 from tests.support.box import KEY
 
 FOLDER = Path(__file__).with_name("release_46f040e")
-SHOWN = json.loads((FOLDER / "shown.json").read_text("utf-8"))
+REWORDED = ("wrote no digest in time", "did not report in time")
+SHOWN = json.loads((FOLDER / "shown.json").read_text("utf-8").replace(*REWORDED))
 TABLE = json.loads(gzip.decompress((FOLDER / "table.json.gz").read_bytes()))
 # The release listed a digest and its audit or ping apart, and no run that timed out.
 RUNS = {"Backup": 14, "Watcher": 15, "Hung": 1, "Typist": 1, "Scout": 2, "Known": 1}

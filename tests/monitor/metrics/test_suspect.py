@@ -281,6 +281,27 @@ def test_a_personal_agents_note_stays_out_of_alerts(box, job):
     assert "biopsy" not in str(box.alerts)
 
 
+def test_a_personal_agents_version_stays_out_of_alerts(box, job):
+    job.apply('database = "home_docs"')
+    job.digest(version="first")
+    job.digest("failed", 60, version="with biopsy reminders")
+
+    assert "its version changed" in job.told[0]
+    assert "biopsy" not in str(box.alerts)
+    assert "biopsy" in str(box.ok("get-run-history", agent_name=NAME)["changes"])
+
+
+def test_a_work_agent_does_not_show_the_metrics_of_the_personal_one_that_had_its_name(box, job):
+    job.apply('database = "home_docs"')
+    job.digest(metrics={"biopsies": 2})
+    box.apply('[[agents]]\nname = "Other"')
+    box.clock.advance(days=1)
+    job.apply()
+
+    assert "biopsies" in str(box.ok("get-fleet-report"))
+    assert "biopsies" not in str(box.ok("get-fleet-report", box.key_for(NAME)))
+
+
 def test_a_personal_agents_metrics_are_named_only_to_the_operator(box, job):
     others = '[[agents]]\nname = "Brief"\nworker = "compose-morning-briefing"'
     job.apply('database = "home_docs"', more=others)

@@ -96,7 +96,7 @@ def test_starting_again_hides_neither_a_failure_nor_a_hang(box):
 
         assert status(box)["state"] == "running"
         assert box.ok("get-fleet-status", agent_names=[SYNC])["healthy"] is False
-    assert "wrote no digest in time" in status(box)["problem"]
+    assert "did not report in time" in status(box)["problem"]
 
 
 def test_a_suspension_until_a_date_ends_with_no_blame_for_its_slots(box):

@@ -69,13 +69,18 @@ def carry_identities(old: Fleet, new: Fleet, now: datetime) -> dict[str, Identit
             heirs[agent.name] = unclaimed.pop(fold(name))
 
     taken = {before.id for before in old.agents}
+    were_personal = {each.id for each in old.retired if each.is_personal}
     identities = {}
     for agent in new.agents:
         before = heirs.get(agent.name)
         if before is None:
             fresh = fingerprint(agent.name, now) if agent.id in taken else agent.id
             identities[agent.name] = Identity(
-                id=fresh, added_at=now, scheduled_since=now, personal_until=now
+                id=fresh,
+                added_at=now,
+                scheduled_since=now,
+                personal_until=now,
+                has_personal_past=fresh in were_personal,
             )
             continue
         identity = before.identity.but(is_unreadable=False)

@@ -88,6 +88,7 @@ class Identity(Value):
     added_at: datetime | None = None  # A name can be used again, and this is the latest time.
     # Older text is taken as personal, unless it says where it was written.
     personal_until: datetime | None = None
+    has_personal_past: bool = False  # It took over a retired personal agent's name and totals.
     # Its entry in the stored fleet.toml cannot be read, so this agent is a placeholder.
     is_unreadable: bool = False
 

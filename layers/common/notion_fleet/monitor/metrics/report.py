@@ -73,8 +73,8 @@ def agent_reports(
     found, start = read_days(invocation, agents, first, last), start_of(first, fleet.tz)
     for agent in agents:
         rates, is_retired = Rates.of(fleet, agent), fleet.by_id(agent.id) is None
-        added_at = agent.identity.added_at  # It has written nothing from before that.
-        since = max(start, added_at + INSTANT) if added_at else start
+        added_at = None if agent.identity.has_personal_past else agent.identity.added_at
+        since = max(start, added_at + INSTANT) if added_at else start  # It wrote nothing earlier.
         is_shown = (
             not fleet.is_personal_text(agent.id, since, None)
             if is_for_a_page

@@ -21,7 +21,7 @@ _PAST_TENSE = {
     "failed": "failed",
     "partial": "partial",
     "missing": "missed",
-    "timed_out": "wrote no digest in time",
+    "timed_out": "did not report in time",
     "suspect": "was suspect",
 }
 
@@ -145,7 +145,7 @@ def what_happened(problem: Problem, agent: Agent, fleet: Fleet, now: datetime) -
         "failed": f"its run of {when}{work} failed",
         "partial": f"its run of {when}{work} was partial",
         "missing": f"it missed its run of {when}{work}",
-        "timed_out": f"it started {when}{work} and wrote no digest in time",
+        "timed_out": f"it started {when}{work} and did not report in time",
     }[problem.kind]
 
 

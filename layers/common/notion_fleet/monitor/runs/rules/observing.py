@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from notion_fleet.base.text import quoted
+from notion_fleet.fleet.model import Agent
 from notion_fleet.monitor.runs.rules.metrics import metrics_of
 from notion_fleet.monitor.runs.rules.rates import Rates
 from notion_fleet.monitor.runs.rules.runs import Run
@@ -18,7 +19,7 @@ def observed(rates: Rates, summary: AgentRunSummary, run: Run) -> AgentRunSummar
     """Adds what is shown by a run that has just ended or changed."""
     if summary.latest and summary.latest.id == run.id:
         for report in run.reports:
-            summary = with_version(summary, report.version, run.began_at)
+            summary = with_version(rates.agent, summary, report.version, run.began_at)
             if report.usage and report.usage.model:
                 summary = _with_model(summary, report.usage.model, run.began_at)
     if run.outcome != "success":
@@ -57,14 +58,18 @@ def with_change(summary: AgentRunSummary, change: Change) -> AgentRunSummary:
     return summary.but(changes=tuple(changes)).to_save(changes=(change,))
 
 
-def with_version(summary: AgentRunSummary, version: str | None, at: datetime) -> AgentRunSummary:
+def with_version(
+    agent: Agent, summary: AgentRunSummary, version: str | None, at: datetime
+) -> AgentRunSummary:
     if version is None or version == (was := summary.version):
         return summary
     summary = summary.but(version=version)
     if was is None:
         return summary
     text = f"its version changed from {quoted(was)} to {quoted(version)}"
-    return with_change(summary, Change(at=at, kind="version", text=text))
+    return with_change(
+        summary, Change(at=at, kind="version", text=text, is_personal=agent.is_personal)
+    )
 
 
 def _with_model(summary: AgentRunSummary, model: str, at: datetime) -> AgentRunSummary:

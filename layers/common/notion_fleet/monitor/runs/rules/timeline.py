@@ -10,6 +10,7 @@ ChangeKind = Literal["version", "model", "notion_edit", "apply", "pause", "note"
 
 CHANGES_KEPT = 4
 _JUST_BEFORE = timedelta(days=1)
+_WITHOUT_ITS_TEXT = {"note": "a note was made", "version": "its version changed"}
 
 
 class Change(Value):
@@ -21,7 +22,7 @@ class Change(Value):
 
     @property
     def public_text(self) -> str:
-        return "a note was made" if self.is_personal else self.text
+        return _WITHOUT_ITS_TEXT[self.kind] if self.is_personal else self.text
 
 
 def change_before(changes: Sequence[Change], since: datetime) -> Change | None:

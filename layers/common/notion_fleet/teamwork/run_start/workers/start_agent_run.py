@@ -95,7 +95,8 @@ def _start(
     if not log.tracker.is_suspended(log.summary, now):
         started = log.start("agent", now)
         run = log.replace(started, started.but(briefed_at=now, notice=None, version=version))
-        log.summary = with_version(log.summary, version, run.began_at).but(calls_start=True)
+        summary = with_version(log.agent, log.summary, version, run.began_at)
+        log.summary = summary.but(calls_start=True)
     else:
         wrapper = log.run_of_start("agent", now)
         if wrapper and set(wrapper.starts) == {"ping"}:
