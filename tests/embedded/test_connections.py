@@ -115,3 +115,12 @@ def test_a_failure_word_is_found_anywhere_in_7_mb(folder, variables, cli, prefix
         assert state_after(lines + lines) == "ok"
         assert state_after(lines + b"Rate  Limit\n" + lines) == "suspect"
         assert "limit" not in cli("history", "Job", "--json").json["runs"][0]["output"]
+
+
+def test_a_ping_counts_though_its_body_is_not_in_its_charset(server):
+    (host, port), requests = server
+    headers = {"Content-Type": "text/plain; charset=iso-2022-jp"}
+    body = b"abc\x1b" + b"$" * 12
+    httpx.post(f"http://{host}:{port}/ping/a/1", content=body, headers=headers, trust_env=False)
+
+    assert requests.get(timeout=5).path == "/ping/a/1"

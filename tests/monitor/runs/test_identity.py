@@ -172,6 +172,24 @@ def test_a_schedule_that_cannot_be_judged_is_refused(job, entry, cause):
         job.apply(entry)
 
 
+@pytest.mark.parametrize("days_between_checks", [1, 28])
+@pytest.mark.parametrize(("daily", "misses"), [("", 28), (', digest_type = "Daily"', 32)])
+def test_slots_at_one_time_count_the_same_however_long_the_gap(
+    box, job, daily, misses, days_between_checks
+):
+    lines = f'{{ cron = "0 9 * * *"{daily} }}, {{ cron = "0 9 * * MON", digest_type = "Weekly" }}'
+    box.at("2027-02-02 12:00")
+    job.apply('digest_types = ["Daily", "Weekly"]', f"schedule = [{lines}]")
+    box.tick()
+    for _ in range(28 // days_between_checks):
+        box.clock.advance(days=days_between_checks)
+        box.tick()
+
+    assert box.ok("get-fleet-report", days=30)["agents"][0]["missed"] == misses
+    assert sum(each["count"] for each in job.status["open_problems"]) == misses
+    assert len(job.history["missed_slots"]) == 28
+
+
 def test_a_month_down_is_counted_exactly_and_stored_as_a_range(box, job):
     job.apply('schedule = "* * * * *"')
     box.at("2027-03-01 00:00:10")

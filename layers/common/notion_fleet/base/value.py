@@ -4,7 +4,7 @@ from pydantic import BaseModel, ConfigDict
 
 
 class Value(BaseModel):
-    """An immutable fact that can be stored as JSON."""
+    """An immutable fact that can be stored as JSON. Copy it with `but`, not `model_copy`."""
 
     # Deferred, so that a cold start builds only the validators that its request uses.
     model_config = ConfigDict(frozen=True, defer_build=True)

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, timedelta
@@ -149,6 +150,7 @@ class SlotRange(Value):
     lines: tuple[Recurrence, ...] = ()
     zone: str = "UTC"
     every: timedelta | None = None
+    typed_lines: tuple[Recurrence, ...] = ()  # Where one of these fires, an untyped line adds none.
 
     @property
     def schedule(self) -> "Schedule":
@@ -158,9 +160,14 @@ class SlotRange(Value):
         return takewhile(lambda at: at >= self.first, self.schedule.backwards(self.last))
 
     def count_by_day(self) -> dict[date, int]:
-        if self.first == self.last:
+        if self.first == self.last and not self.typed_lines:
             return {day_of(self.first, ZoneInfo(self.zone)): 1}
-        return self.schedule.count_by_day(self.first, self.last)
+        counts = self._counts(*self.lines, *self.typed_lines)
+        return dict(counts - self._counts(*self.typed_lines) if self.typed_lines else counts)
+
+    def _counts(self, *lines: Recurrence) -> Counter[date]:
+        schedule = replace(self.schedule, recurrences=lines)
+        return Counter(schedule.count_by_day(self.first, self.last))
 
 
 @dataclass(frozen=True)
@@ -198,14 +205,19 @@ class Schedule:
 
     def ranges(self, after: datetime, until: datetime) -> dict[str | None, SlotRange]:
         """Gives the slots of that period, for each digest type that has any."""
-        ranges = {}
+        ranges, typed = {}, tuple(line for line in self.recurrences if line.digest_type)
         for each in dict.fromkeys(line.digest_type for line in self.recurrences) or [None]:
             lines = tuple(line for line in self.recurrences if line.digest_type == each)
             own = replace(self, recurrences=lines)
             first, last = own.slot_after(after), own.slot_before(until + INSTANT)
             if first and last and first <= last:
                 ranges[each] = SlotRange(
-                    first=first, last=last, lines=lines, zone=self.zone.key, every=self.every
+                    first=first,
+                    last=last,
+                    lines=lines,
+                    zone=self.zone.key,
+                    every=self.every,
+                    typed_lines=() if each else typed,
                 )
         return ranges
 

@@ -2,10 +2,11 @@
 
 import asyncio
 import socket
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 from urllib.parse import parse_qs
 
@@ -13,10 +14,11 @@ import uvicorn
 from uvicorn._types import ASGIReceiveCallable, ASGISendCallable, HTTPScope
 
 from notion_fleet_local.embedded.connections import MOST_CONNECTIONS, Connection
-from notion_fleet_local.embedded.output_tail import FailureWords, OutputTail
+from notion_fleet_local.embedded.output_tail import OutputTail
 from notion_fleet_local.loopback import Application, HttpRequest, HttpResponse
 
 Submit = Callable[[HttpRequest], Awaitable[HttpResponse]]
+FailureWords = Callable[[HttpRequest], Collection[str]]  # It gives those of the pinged agent.
 
 SECONDS_TO_FINISH = 30  # No request may take so long.
 
@@ -30,7 +32,9 @@ def on_threads(application: Application) -> Submit:
     return lambda request: asyncio.wrap_future(threads.submit(application, request))
 
 
-def http_server(submit: Submit, prefix: str = "", words: FailureWords = tuple) -> uvicorn.Server:
+def http_server(
+    submit: Submit, prefix: str = "", words: FailureWords = lambda request: ()
+) -> uvicorn.Server:
     """`run([listener])` serves until SIGTERM or SIGINT, and then finishes the open requests.
 
     It also serves below `prefix`, the public address's path, which a proxy may not take off.
@@ -80,7 +84,7 @@ class _Asgi:
     async def _answer(self, scope: HTTPScope, receive: ASGIReceiveCallable) -> HttpResponse:
         request = _request(scope, self.prefix)
         if request.headers.keys().isdisjoint(("content-length", "transfer-encoding")):
-            return await self.submit(request)
+            return await self.submit(request)  # It has no body.
         if request.path.startswith("/ping/"):
             return await self.submit(await _with_tail(request, receive, self.failure_words))
         body = await _whole(receive)
@@ -109,8 +113,8 @@ async def _with_tail(
     request: HttpRequest, receive: ASGIReceiveCallable, words: FailureWords
 ) -> HttpRequest:
     """A ping's news is in its path, so it counts however long, slow or broken its body is."""
-    tail = OutputTail(request.headers.get("content-type", ""), words)
-    with suppress(ConnectionError, TimeoutError):
+    tail = OutputTail(request.headers.get("content-type", ""), partial(words, request))
+    with suppress(ConnectionError, TimeoutError, UnicodeError):
         async with asyncio.timeout(_SECONDS_FOR_A_BODY):
             async for chunk in _chunks(receive):
                 tail.add(chunk)
@@ -137,9 +141,10 @@ def _request(scope: HTTPScope, prefix: str) -> HttpRequest:
     # uvicorn takes the scheme and the client from a proxy's headers, if it trusts that proxy.
     headers["x-forwarded-proto"] = scope["scheme"]
     path, query = scope["raw_path"].decode("latin-1"), scope["query_string"].decode("latin-1")
+    is_below = f"{path}/".startswith(f"{prefix}/")
     return HttpRequest(
         scope["method"],
-        (path.removeprefix(prefix) or "/") if f"{path}/".startswith(f"{prefix}/") else path,
+        (path.removeprefix(prefix) or "/") if is_below else path,
         parse_qs(query, keep_blank_values=True),
         headers,
         b"",

@@ -1,24 +1,23 @@
 """Reading a job's output of any length in little memory."""
 
 from collections.abc import Callable, Collection
+from functools import cache
 
 from notion_fleet.intake.pings.output import MASKED_LENGTH, decoder
 from notion_fleet.monitor.runs.rules.suspicion import words_in
 
-FailureWords = Callable[[], Collection[str]]
-
 
 class OutputTail:
-    """Keeps the end of the text, and any agent's failure words from the part that it drops."""
+    """Keeps the end of the text, and the failure words in the part that it drops."""
 
-    def __init__(self, content_type: str, failure_words: FailureWords) -> None:
-        self._decode, self._failure_words = decoder(content_type), failure_words
+    def __init__(self, content_type: str, failure_words: Callable[[], Collection[str]]) -> None:
+        self._decode, self._failure_words = decoder(content_type), cache(failure_words)
         self._text = ""
         self._found: set[str] = set()
 
     def add(self, chunk: bytes) -> None:
         self._text += self._decode(chunk, False)
-        if len(self._text) > 2 * MASKED_LENGTH:
+        if len(self._text) > 3 * MASKED_LENGTH:
             self._found.update(words_in(self._text, self._failure_words()))
             self._text = self._text[-MASKED_LENGTH:]
 

@@ -1,15 +1,17 @@
 """`notion-fleet serve`: the routes and the schedules, until it is told to stop."""
 
 import signal
-from collections.abc import Callable, Mapping
-from contextlib import closing
+from collections.abc import Awaitable, Callable, Collection, Mapping
+from contextlib import closing, suppress
 from functools import partial
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from aws_lambda_powertools import Logger
 
-from notion_fleet.base.errors import NotSetUp, Unavailable
+from notion_fleet.base.errors import FleetError, NotSetUp, Unavailable
 from notion_fleet.base.observability import failure_details
+from notion_fleet.intake.pings.recording import agent_of, key_of
+from notion_fleet.intake.pings.rules import read_ping
 from notion_fleet_local.embedded.asgi import (
     SECONDS_TO_FINISH,
     Submit,
@@ -64,12 +66,23 @@ def _dispatcher(fleet: EmbeddedFleet, log: Logger) -> Submit:
     answer = partial(_answer, Gateway(load_template().routes, fleet.functions.invoke), log)
     pings = GroupCommit(fleet.database, answer, partial(_explained, log)).submit
     others = on_threads(answer)
-    return lambda request: (pings if request.path.startswith("/ping/") else others)(request)
+    fleet.functions.load("ping")
+
+    def submit(request: HttpRequest) -> Awaitable[HttpResponse]:
+        # A ping that may edit the fleet could keep the event loop for too long.
+        is_quick = request.path.startswith("/ping/") and "create" not in request.query
+        return pings(request) if is_quick else others(request)
+
+    return submit
 
 
-def _failure_words(fleet: EmbeddedFleet) -> set[str]:
-    agents = fleet.runtime.begin(SECONDS_TO_FINISH).fleet.agents
-    return {word for agent in agents for word in agent.failure_words}
+def _failure_words(fleet: EmbeddedFleet, request: HttpRequest) -> Collection[str]:
+    with suppress(FleetError):  # The ping's own function meets the same error, and answers it.
+        invocation = fleet.runtime.begin(SECONDS_TO_FINISH)
+        ping = read_ping(unquote(request.path.removeprefix("/ping/")), {}, {})
+        if agent := agent_of(invocation.fleet, key_of(invocation, ping), ping):
+            return agent.failure_words
+    return ()
 
 
 def _answer(gateway: Gateway, log: Logger, request: HttpRequest) -> HttpResponse:

@@ -37,7 +37,7 @@ class Functions:
 
     def invoke(self, name: str, event: object) -> Any:
         spec = self.specs[name]
-        handler = self._handlers.get(name) or self._load(spec)
+        handler = self._handlers.get(name) or self.load(name)
         context = _Context(f"{self.stack_name}-{name}", time.monotonic() + spec.timeout)
         return handler(event, context)
 
@@ -59,9 +59,9 @@ class Functions:
         with suppress(Exception):  # The function has logged it, and nobody waits for an answer.
             self.invoke(name, event)
 
-    def _load(self, spec: FunctionSpec) -> Callable[[Any, Any], Any]:
+    def load(self, name: str) -> Callable[[Any, Any], Any]:
         with self._loading:
-            if spec.name not in self._handlers:
-                deployed = runpy.run_path(str(spec.folder / "app.py"))["handler"]
-                self._handlers[spec.name] = replace(deployed, runtime=self.runtimes[spec.name])
-            return self._handlers[spec.name]
+            if name not in self._handlers:
+                deployed = runpy.run_path(str(self.specs[name].folder / "app.py"))["handler"]
+                self._handlers[name] = replace(deployed, runtime=self.runtimes[name])
+            return self._handlers[name]

@@ -53,9 +53,7 @@ class RunLog:
     stored: StoredRunSummary
     _runs: dict[str, StoredRun] = field(default_factory=dict)  # These have been read or made.
     _pointers: dict[str, RunPointer | None] = field(default_factory=dict)
-    _changed: dict[str, Record] = field(
-        default_factory=dict
-    )  # These are by run id or pointer name.
+    _changed: dict[str, Record] = field(default_factory=dict)  # The key is a run's id or a pointer.
     _deleted: list[Record] = field(default_factory=list)
 
     def __post_init__(self) -> None:

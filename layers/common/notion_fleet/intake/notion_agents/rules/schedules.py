@@ -1,9 +1,10 @@
 """Notion's triggers as the schedule of fleet.toml."""
 
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, datetime, timedelta
 from itertools import islice
 from zoneinfo import ZoneInfo
 
+from notion_fleet.base.times import FOREVER
 from notion_fleet.fleet.schedule import Recurrence, Schedule
 from notion_fleet.intake.notion_agents.rules.models import NotionAgent, TriggerSchedule
 
@@ -31,7 +32,7 @@ def _end(given: TriggerSchedule, zone: ZoneInfo) -> datetime | None:
         is_a_day = len(given.end.end_at) == len("2027-01-31")
         return _instant(given.end.end_at + ("T23:59" if is_a_day else ""), zone)
     start = _instant(given.start_date or "", zone) - timedelta(seconds=1)
-    slots = Schedule((_recurrence(given),), zone).slots(start, datetime.max.replace(tzinfo=UTC))
+    slots = Schedule((_recurrence(given),), zone).slots(start, FOREVER)
     return max(islice(slots, min(given.end.occurrences or 0, _MOST_RUNS)))
 
 

@@ -18,10 +18,10 @@ def is_suspended(fleet: Fleet, agent: Agent, summary: AgentRunSummary, at: datet
 def unsuspended(
     fleet: Fleet, agent: Agent, summary: AgentRunSummary, after: datetime, last: datetime = FOREVER
 ) -> Iterator[tuple[datetime, datetime]]:
-    """Gives the parts of that period in which the agent is not suspended."""
-    resumes_at = FOREVER if agent.suspended is True else fleet.resumes_at(agent) or after
+    """Gives the parts of that period in which it is not suspended. Each excludes its start."""
+    resumes_at = FOREVER if agent.suspended is True else (fleet.resumes_at(agent) or after)
     breaks = [(after, resumes_at), *((each.since, each.ends_at) for each in summary.pauses)]
-    for since, until in (*breaks, (FOREVER, FOREVER)):
+    for since, until in (*breaks, (FOREVER, FOREVER)):  # The last one only ends the last part.
         if after < (end := min(since - INSTANT, last)):
             yield after, end
         after = max(after, until - INSTANT)

@@ -82,6 +82,8 @@ class Incident(Value):
         return self.run is not None and self.run.id == run_id
 
     def is_closed_by(self, result: Result, agent: Agent) -> bool:
+        if not result.is_good or self.kind == "suspect":
+            return False
         if self.kind == "timed_out" and result.was_overdue:  # A late end answers for itself alone.
             return self.is_of(result.run.id)
         is_older = self.started_at and result.started_at and result.started_at < self.started_at
@@ -124,16 +126,17 @@ class Problem:
 def judged(
     incidents: Sequence[Incident], run_id: str, results: Sequence[Result], agent: Agent
 ) -> tuple[Incident, ...]:
-    """Makes that run's incidents anew, and closes what the good `results` make up for."""
-    doubts = [each for each in incidents if each.kind == "suspect"]  # These take a normal run.
+    """Makes that run's incidents anew, and closes what `results` make up for."""
+    # Only a run with normal metrics closes a doubt. A merged incident also stands for other runs.
+    doubts = [each for each in incidents if each.kind == "suspect"]
     rest = (e for e in incidents if e.kind != "suspect" and (e.times > 1 or not e.is_of(run_id)))
     kept = [each.but(closed_by=None) if each.closed_by == run_id else each for each in rest]
     if bad := [each for each in results if each.run.id == run_id and each.outcome != "success"]:
         kept = [*bounded([*kept, *(_continuing(each, incidents, agent) for each in bad)])]
-    for good in sorted((each for each in results if each.is_good), key=lambda each: each.known_at):
+    for result in sorted(results, key=lambda each: each.known_at):
         for place, each in enumerate(kept):
-            if not each.closed_by and each.is_closed_by(good, agent):
-                kept[place] = each.but(closed_by=good.run.id)
+            if not each.closed_by and each.is_closed_by(result, agent):
+                kept[place] = each.but(closed_by=result.run.id)
     return (*kept, *doubts)
 
 

@@ -43,7 +43,8 @@ class SlotKeeper:
     def advance(self, now: datetime) -> None:
         """Adds the slots that have come by `now`. Its cost does not depend on how many they are."""
         for after, until in self._spans(self._slots.until, now):
-            if self._add_due(after, until, _ONE_BY_ONE):
+            has_more = self._add_due(after, until, _ONE_BY_ONE)
+            if has_more:  # The middle of a long gap is missed as one range.
                 closed = self.schedule.backwards(self.schedule.last_closed(until))
                 last = next(islice(closed, _ONE_BY_ONE, None), after)
                 self._miss_between(self._slots.until, last)
@@ -74,15 +75,18 @@ class SlotKeeper:
         missed = {each.slot: each for each in self.summary.incidents if each.times == 1}
         able = [s for s in (*missed, *self._slots.due) if s and self._meeting(results, s)]
         if not able:
-            return self._keep_for_the_next(results)
-        first, shares_grace = able[0], self._agent.grace_minutes is not None
-        met = [s for s in able if s is first or (shares_grace and s.at < first.deadline)]
-        for slot in (each for each in met if each in missed):
-            rest = tuple(each for each in self.summary.incidents if each is not missed[slot])
-            self.summary = self.summary.but(incidents=rest).to_save(met_after_all=(slot.at,))
-            self._count(slot.at, slots_missed=-1)
-        self._set(due=tuple(each for each in self._slots.due if each not in met))
-        return self._note_met(results[0], first)
+            self._keep_for_the_next(results)
+            return
+        first = able[0]
+        if first in missed:
+            rest = tuple(each for each in self.summary.incidents if each is not missed[first])
+            self.summary = self.summary.but(incidents=rest).to_save(met_after_all=(first.at,))
+            self._count(first.at, slots_missed=-1)
+        else:
+            shares_grace = self._agent.grace_minutes is not None
+            met = [first, *(each for each in able if shares_grace and each.at < first.deadline)]
+            self._set(due=tuple(each for each in self._slots.due if each not in met))
+        self._note_met(results[0], first)
 
     def take_back(self, run_id: str, others: Sequence[Result]) -> bool:
         """Its slot is due again, unless another run makes up for it. False if it stays met."""
@@ -121,7 +125,8 @@ class SlotKeeper:
             self._miss(slot, part, is_history=is_history)
 
     def _miss(self, last: Slot, slots: SlotRange, *, is_history: bool = False) -> None:
-        by_day = slots.count_by_day()
+        if not (by_day := slots.count_by_day()):
+            return
         new = Incident.of_slot(last).but(times=sum(by_day.values()), first_at=slots.first)
         incidents = bounded([*self.summary.incidents, new.but(is_history=is_history)])
         self.summary = self.summary.but(incidents=incidents)
@@ -153,8 +158,8 @@ class SlotKeeper:
         """Old good news meets no slot. Bad news always does, since it is a problem already."""
         for each in (each for each in results if each.work.is_scheduled):
             is_in_time = slot.holds(each.began_at) or slot.holds(each.at)
-            is_fresh = each.ran_at >= minute_of(slot.cycle_began)
-            counts = is_fresh and (is_in_time or good_may_be_late) if each.is_good else is_in_time
+            is_stale = each.is_good and each.ran_at < minute_of(slot.cycle_began)
+            counts = not is_stale and (is_in_time or (good_may_be_late and each.is_good))
             is_its_work = is_of_type(each.work.digest_type, slot.digest_type, self._agent)
             if counts and is_its_work and each.known_at >= minute_of(slot.opens):
                 return each
