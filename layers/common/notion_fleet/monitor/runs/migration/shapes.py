@@ -65,7 +65,7 @@ def summary_of(old: OldSummary | None, fleet: Fleet, agent: Agent, now: datetime
             until=was["slots_until"],
             due=was["due"],
             early=tuple(map(_early, was["unclaimed"])),
-            met=was["met_by_pages"],
+            met={run_id: (slot,) for run_id, slot in was["met_by_pages"].items()},
         )
         summary = summary.but(slots=slots)
     else:

@@ -85,7 +85,7 @@ def _without_misses(
             due=tuple(slot for slot in due if slot.at <= until),
             # The last run may have come early for a slot that is now ahead again.
             early=tuple(last.results()) if last and ran_at <= now else (),
-            met={run_id: slot for run_id, slot in slots.met.items() if slot.at <= until},
+            met={run_id: met for run_id, met in slots.met.items() if met[-1].at <= until},
         ),
     )
 
@@ -94,11 +94,11 @@ def _without_timeouts(summary: AgentRunSummary, fleet: Fleet, now: datetime) -> 
     for run in (each for each in summary.open_runs if (each.timed_out_at or now) > now):
         assert summary.slots
         slots = summary.slots
-        met, due = dict(slots.met), slots.due
-        if slot := met.pop(run.id, None):
+        met = dict(slots.met)
+        for slot in (freed := met.pop(run.id, ())):
             summary = summary.adding(day_of(slot.at, fleet.tz), Totals(slots_met=-1))
         summary = summary.adding(run.counted_on or now.date(), Totals(timed_out=-1)).but(
-            slots=slots.but(met=met, due=(slot, *due) if slot else due),
+            slots=slots.but(met=met, due=(*freed, *slots.due)),
             open_runs=tuple(r.but(timed_out_at=None) if r is run else r for r in summary.open_runs),
             unstored_runs=tuple(each for each in summary.unstored_runs if each.id != run.id),
         )

@@ -15,7 +15,7 @@ from notion_fleet.monitor.runs.rules.totals import Totals
 
 _EARLY_KEPT = 4
 _MET_KEPT = 10
-_DUE_KEPT = 100  # The oldest are kept, since they are the first to be missed.
+_DUE_KEPT = 100  # Later slots are added when these have been met or missed.
 _ONE_BY_ONE = 4  # A long gap has this many slots at each end, and a range between them.
 
 
@@ -48,7 +48,8 @@ class SlotKeeper:
                 closed = self.schedule.backwards(self.schedule.last_closed(until))
                 last = next(islice(closed, _ONE_BY_ONE, None), after)
                 self._miss_between(self._slots.until, last)
-                self._add_due(max(last, self._slots.until), until, _DUE_KEPT)
+                self._set(until=max(last, self._slots.until))
+                self._add_due(self._slots.until, until, _DUE_KEPT)
         self.miss_overdue(now)
 
     def miss_overdue(self, now: datetime) -> None:
@@ -77,30 +78,27 @@ class SlotKeeper:
         if not able:
             self._keep_for_the_next(results)
             return
-        first = able[0]
-        if first in missed:
-            rest = tuple(each for each in self.summary.incidents if each is not missed[first])
-            self.summary = self.summary.but(incidents=rest).to_save(met_after_all=(first.at,))
-            self._count(first.at, slots_missed=-1)
-        else:
-            shares_grace = self._agent.grace_minutes is not None
-            met = [first, *(each for each in able if shares_grace and each.at < first.deadline)]
-            self._set(due=tuple(each for each in self._slots.due if each not in met))
-        self._note_met(results[0], first)
+        met = able[:1]
+        if self._agent.grace_minutes:
+            met = [each for each in able if each.at < able[0].deadline]
+            self._set(until=max(self._slots.until, results[0].at))  # `due` may have been full.
+        for slot in (each for each in met if each in missed):
+            self._unmiss(missed[slot])
+        self._set(due=tuple(each for each in self._slots.due if each not in met))
+        self._note_met(results[0], *met)
 
     def take_back(self, run_id: str, others: Sequence[Result]) -> bool:
-        """Its slot is due again, unless another run makes up for it. False if it stays met."""
+        """Its slots are due again, unless another run makes up for them. False if they stay met."""
         early, met = self._slots.early, dict(self._slots.met)
-        slot = met.pop(run_id, None)
+        freed = met.pop(run_id, ())
         self._set(met=met, early=tuple(each for each in early if each.run.id != run_id))
-        if slot is None:
-            return early != self._slots.early
-        self._count(slot.at, slots_met=-1)
-        if other := self._meeting(others, slot, good_may_be_late=True):
-            self._note_met(other, slot)
-        else:
-            self._set(due=(slot, *self._slots.due))
-        return True
+        for slot in reversed(freed):
+            self._count(slot.at, slots_met=-1)
+            if other := self._meeting(others, slot, good_may_be_late=True):
+                self._note_met(other, slot)
+            else:
+                self._set(due=(slot, *self._slots.due))
+        return bool(freed) or early != self._slots.early
 
     def _spans(self, after: datetime, *until: datetime) -> Iterator[tuple[datetime, datetime]]:
         """No slot from before its schedule was applied is the agent's to run."""
@@ -108,7 +106,8 @@ class SlotKeeper:
         return unsuspended(self._fleet, self._agent, self.summary, after, *until)
 
     def _add_due(self, after: datetime, until: datetime, most: int) -> bool:
-        """Says whether it stopped at `most` slots."""
+        """Says whether it stopped at `most` slots, or for want of room."""
+        most = min(most, max(_DUE_KEPT - len(self._slots.due), 0))
         times = list(islice(self.schedule.slots(after, until), most))
         for slot in (slot for at in times for slot in self.schedule.expected_at(at)):
             due, early = self._slots.due, self._slots.early
@@ -116,7 +115,7 @@ class SlotKeeper:
                 self._note_met(result, slot)
                 early = tuple(each for each in early if each.run != result.run)
             early = tuple(each for each in early if each.known_at >= minute_of(slot.opens))
-            self._set(until=slot.at, due=due if result else (*due, slot)[:_DUE_KEPT], early=early)
+            self._set(until=slot.at, due=due if result else (*due, slot), early=early)
         return len(times) == most
 
     def _miss_between(self, after: datetime, last: datetime, *, is_history: bool = False) -> None:
@@ -135,6 +134,13 @@ class SlotKeeper:
                 self.summary = self.summary.adding(day, Totals(slots_missed=count))
             self.summary = self.summary.to_save(missed=(slots,))
 
+    def _unmiss(self, miss: Incident) -> None:
+        rest = tuple(each for each in self.summary.incidents if each is not miss)
+        self.summary = self.summary.but(incidents=rest)
+        self._count(miss.at, slots_missed=0 if miss.is_history else -1)
+        if not any(each.slot and each.at == miss.at for each in rest):  # History has only times.
+            self.summary = self.summary.to_save(met_after_all=(miss.at,))
+
     def _keep_for_the_next(self, results: Sequence[Result]) -> None:
         last, early = results[-1], self._slots.early
         if self._agent.every:  # The run puts its next slot off, and so has met it.
@@ -143,11 +149,12 @@ class SlotKeeper:
             kept = (each for each in early if each.work != last.work or each.ran_at > last.ran_at)
             self._set(early=(*(early if last.may_be_withdrawn else kept), *results)[-_EARLY_KEPT:])
 
-    def _note_met(self, result: Result, slot: Slot) -> None:
+    def _note_met(self, result: Result, *slots: Slot) -> None:
         if result.may_be_withdrawn:
-            met = sorted({result.run.id: slot, **self._slots.met}.items(), key=lambda e: e[1].at)
-            self._set(met=dict(met[-_MET_KEPT:]))
-        self._count(slot.at, slots_met=1)
+            met = self._slots.met | {result.run.id: self._slots.met.get(result.run.id, ()) + slots}
+            self._set(met=dict(sorted(met.items(), key=lambda each: each[1][0].at)[-_MET_KEPT:]))
+        for slot in slots:
+            self._count(slot.at, slots_met=1)
 
     def _unmet(self, at: datetime) -> list[Slot]:
         return [s for s in self.schedule.expected_at(at) if not self._meeting(self._slots.early, s)]

@@ -45,7 +45,8 @@ class Slots(Value):
     # the slots before it are not owed.
     ran_until: datetime | None = None
     early: tuple[Result, ...] = ()  # These met no slot, and may yet meet the next.
-    met: dict[str, Slot] = Field(default_factory=dict)  # These runs may have to give theirs back.
+    # These runs may yet be withdrawn, and have to give their slots back.
+    met: dict[str, tuple[Slot, ...]] = Field(default_factory=dict)
 
 
 class CostlyRun(Value):
