@@ -5,6 +5,7 @@ import pytest
 from notion_fleet_local.hosting.template import ROOT
 from notion_fleet_sandbox.standin.faults import Fault
 from tests.support import bodies
+from tests.support.jobs import Job
 
 
 def test_status_exits_with_1_when_unhealthy(box, cli):
@@ -16,6 +17,16 @@ def test_status_exits_with_1_when_unhealthy(box, cli):
 
     assert (ran.code, "✗ GitHub Insyncerator: its run of Wed" in ran.out) == (1, True)
     assert cli("status", "Inbox Manager").code == 0
+
+
+def test_history_shows_a_timeout_and_an_exit_status(box, cli):
+    job = Job(box)
+    job.ping("/start")
+    job.ping("/-9", minutes=300)
+
+    failure, timeout = cli("history", "Job").out.strip().splitlines()[-2:]
+
+    assert ("timed_out" in timeout, "Exit status -9" in failure) == (True, True)
 
 
 @pytest.mark.dynamodb

@@ -2,6 +2,7 @@
 
 import socket
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
@@ -66,7 +67,22 @@ def test_a_ping_counts_though_its_body_never_ends(server, monkeypatch, ending):
         if ending == "stalls":
             assert client.recv(12) == b"HTTP/1.1 200"
 
-    assert requests.get(timeout=5).path == "/ping/a/1"
+    request = requests.get(timeout=5)
+    assert (request.path, request.body.endswith(b"cut off here.]")) == ("/ping/a/1", True)
+
+
+def test_a_long_body_has_as_long_as_it_keeps_coming(server, monkeypatch):
+    monkeypatch.setattr(asgi, "_SECONDS_FOR_A_BODY", 2)
+
+    def slowly():
+        for _ in range(25):
+            time.sleep(0.1)
+            yield b"copying\n" * 1000
+        yield b"done"
+
+    post(server[0], "/ping/a", slowly())
+
+    assert server[1].get(timeout=5).body.endswith(b"done")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
@@ -113,7 +129,7 @@ def test_a_failure_word_is_found_anywhere_in_7_mb(folder, variables, cli, prefix
             return cli("status", "--json").json["agents"][0]["state"]
 
         assert state_after(lines + lines) == "ok"
-        assert state_after(lines + b"Rate  Limit\n" + lines) == "suspect"
+        assert state_after(lines + b"Rate  \x1b[1mLimit\n" + lines) == "suspect"
         assert "limit" not in cli("history", "Job", "--json").json["runs"][0]["output"]
 
 

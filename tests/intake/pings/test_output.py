@@ -14,6 +14,7 @@ def read_output(body, content_type, secret=""):
     ("body", "content_type"),
     [
         (FULL.encode("latin-1"), "text/plain; charset=iso-8859-1"),
+        (FULL.encode("latin-1"), "text/plain; charset=latin-1"),
         (FULL.encode("cp1252"), 'text/plain;Charset="Windows-1252"'),
         (FULL.encode("utf-16"), "application/x-www-form-urlencoded"),
         (FULL.encode("utf-8-sig"), ""),

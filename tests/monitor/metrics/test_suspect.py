@@ -281,6 +281,16 @@ def test_a_personal_agents_note_stays_out_of_alerts(box, job):
     assert "biopsy" not in str(box.alerts)
 
 
+@pytest.mark.parametrize("action", ["/start", "/log", ""])
+def test_a_coloured_failure_word_counts_early_in_any_pings_body(job, action):
+    job.apply('failure_words = ["rate limit"]')
+    job.ping(action, content=b"rate \x1b[1mlimit\x1b[0m\n" + b"copying\n" * 2000)
+    if action:
+        job.ping(minutes=1)
+
+    assert (job.state, job.outcomes) == ("suspect", ["success"])
+
+
 def test_a_personal_agents_version_stays_out_of_alerts(box, job):
     job.apply('database = "home_docs"')
     job.digest(version="first")

@@ -128,7 +128,7 @@ def history(
         return print_json(reply)
     rows = [
         *(
-            (r["arrived_at"], r["status"], r["duration_seconds"], _cost(r), _account(r))
+            (r["arrived_at"], _state(r), r["duration_seconds"], _cost(r), _account(r))
             for r in reply["runs"]
         ),
         *((slot, "missed", None, None, None) for slot in reply["missed_slots"]),
@@ -164,9 +164,13 @@ def trace_item(
     raise typer.Exit(0 if steps else 1)
 
 
+def _state(run: dict[str, Any]) -> object:
+    return run["status"] if run["outcome"] == "success" else run["outcome"]
+
+
 def _account(run: dict[str, Any]) -> str:
-    """A failed ping has no page, and its last line usually says why it failed."""
-    return run["page_url"] or clip((run.get("output") or "").strip().rpartition("\n")[2], 200)
+    last_line = (run["output"] or "").strip().rpartition("\n")[2]
+    return run["page_url"] or clip(run["reason"] or last_line, 200)
 
 
 def _cost(run: dict[str, Any]) -> str | None:

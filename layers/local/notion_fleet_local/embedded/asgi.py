@@ -4,7 +4,6 @@ import asyncio
 import socket
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -24,6 +23,7 @@ SECONDS_TO_FINISH = 30  # No request may take so long.
 
 _LARGEST_BODY = 6 * 1024 * 1024  # This is Lambda's limit. The handlers have tighter ones.
 _SECONDS_FOR_A_BODY = 30
+_SLOWEST_BYTES_A_SECOND = 1000
 _THREADS = 64  # With so many, requests that wait for Notion do not hold up the rest.
 
 
@@ -114,10 +114,16 @@ async def _with_tail(
 ) -> HttpRequest:
     """A ping's news is in its path, so it counts however long, slow or broken its body is."""
     tail = OutputTail(request.headers.get("content-type", ""), partial(words, request))
-    with suppress(ConnectionError, TimeoutError, UnicodeError):
-        async with asyncio.timeout(_SECONDS_FOR_A_BODY):
+    now = asyncio.get_running_loop().time
+    try:
+        async with asyncio.timeout(_SECONDS_FOR_A_BODY) as limit:
             async for chunk in _chunks(receive):
                 tail.add(chunk)
+                # A long body earns its time, and a trickle cannot keep a connection for ever.
+                earned = (limit.when() or 0) + len(chunk) / _SLOWEST_BYTES_A_SECOND
+                limit.reschedule(min(earned, now() + _SECONDS_FOR_A_BODY))
+    except (ConnectionError, TimeoutError, UnicodeError):
+        tail.cut_off()
     headers = {**request.headers, "content-type": "text/plain; charset=utf-8"}
     return replace(request, headers=headers, body=tail.as_utf8())
 

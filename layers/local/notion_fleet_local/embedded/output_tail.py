@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection
 from functools import cache
 
-from notion_fleet.intake.pings.output import MASKED_LENGTH, decoder
+from notion_fleet.intake.pings.output import MASKED_LENGTH, decoder, plain
 from notion_fleet.monitor.runs.rules.suspicion import words_in
 
 
@@ -18,9 +18,13 @@ class OutputTail:
     def add(self, chunk: bytes) -> None:
         self._text += self._decode(chunk, False)
         if len(self._text) > 3 * MASKED_LENGTH:
-            self._found.update(words_in(self._text, self._failure_words()))
+            words = self._failure_words()
+            self._found.update(words_in(plain(self._text), words) if words else ())
             self._text = self._text[-MASKED_LENGTH:]
+
+    def cut_off(self) -> None:
+        self._text += "\n[The output was cut off here.]"
 
     def as_utf8(self) -> bytes:
         """The words come first, where they are searched but not kept as the run's output."""
-        return "\0".join([*self._found, self._text + self._decode(b"", True)]).encode()
+        return "\n".join([*self._found, self._text + self._decode(b"", True)]).encode()

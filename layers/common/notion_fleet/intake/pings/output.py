@@ -36,15 +36,19 @@ def decoder(content_type: str) -> Callable[[bytes, bool], str]:
     """Gives a function of a body's next bytes, and of whether they are its last."""
     headers = Message()
     headers["Content-Type"] = content_type
-    declared = webencodings.lookup(headers.get_content_charset(""))
+    declared = webencodings.lookup(headers.get_content_charset("").replace("latin-", "latin"))
     decode: Callable[[bytes, bool], str]
     decode = webencodings.IncrementalDecoder(declared or webencodings.UTF8).decode
     return decode
 
 
+def plain(text: str) -> str:
+    return _COLOURS_AND_CONTROLS.sub("", re.sub("\r\n?", "\n", text))
+
+
 def kept_end(text: str, secret: str = "") -> str:
     """Gives the end of a job's output as plain text, without credentials or the ping's `secret`."""
-    text = _COLOURS_AND_CONTROLS.sub("", re.sub("\r\n?", "\n", text[-MASKED_LENGTH:]))
+    text = plain(text[-MASKED_LENGTH:])
     if secret:
         text = re.sub(re.escape(secret), MASK, text, flags=re.IGNORECASE)
     return directions_closed(last_bytes(masked(text)))

@@ -52,6 +52,8 @@ def record_ping(invocation: Invocation, key: PingKey, agent: Agent, ping: Ping) 
         elif ping.signal == "start":
             _count_against_rate(log, key.id, now)
             log.start("ping", now, ids)
+            if ping.output:
+                _add_log_lines(log, ping, ids, now)
         else:
             _end(log, key, ping, ids, now)
         log.commit()
