@@ -1,6 +1,8 @@
-"""Pings a second on `notion-fleet serve`, beside a bare handler on the same server."""
+"""Pings a second on `notion-fleet serve`, beside a bare handler and the last release."""
 
 import io
+import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -16,13 +18,15 @@ from bench.tables import at_most, table
 from notion_fleet.monitor.runs.records import StoredRun
 from notion_fleet_local.embedded.fleet import EmbeddedFleet, log_to_stderr
 from notion_fleet_local.embedded.folder import DataFolder
+from notion_fleet_local.hosting.template import ROOT
 from notion_fleet_local.setup.apply import apply_fleet
 from notion_fleet_local.setup.keys import create_ping_key
 from notion_fleet_sandbox.sandbox import Sandbox
 from tests.support.runs import a_run
 from tests.support.served import Served, notion_variables
 
-_ROUNDS, _SECONDS = 5, 2
+_ROUNDS, _SECONDS = 30, 0.5  # Short turns, since the speed of a shared machine drifts.
+_RELEASE = "46f040e"
 _AGENTS = [f"job {number}" for number in range(20)]
 _FLEET = "[pings]\nper_minute = 100000\n" + "".join(
     f'[[agents]]\nname = "{name}"\nschedule = "0 * * * *"\n' for name in _AGENTS
@@ -41,6 +45,13 @@ def measure() -> Iterator[str]:
             paths = _prepare(root / str(days), days)
             served = stack.enter_context(Served(root / str(days), variables))
             targets[name] = served.process.pid, int(served.url.rpartition(":")[2]), paths
+        source, paths = _prepare_release(root / "release")
+        served = stack.enter_context(Served(root / "release" / "data", variables | source))
+        targets["serve of 0.1.0, new"] = (
+            served.process.pid,
+            int(served.url.rpartition(":")[2]),
+            paths,
+        )
         rounds = [[_rate(*each[1:]) for each in targets.values()] for _ in range(_ROUNDS)]
         rates = [statistics.median(each) for each in zip(*rounds, strict=True)]
         yield table(
@@ -49,6 +60,7 @@ def measure() -> Iterator[str]:
                     "Server": name,
                     "Pings a second": f"{rate:,.0f}",
                     "Bare handler's, to it (≤ 2)": at_most(2, rates[0] / rate),
+                    "To 0.1.0's": f"{rate / rates[-1]:.2f}",
                     "Peak memory (< 120 MB)": at_most(120, peak_megabytes(pid), "{:.0f} MB"),
                 }
                 for (name, (pid, *_)), rate in zip(targets.items(), rates, strict=True)
@@ -65,6 +77,17 @@ def _prepare(folder: Path, days: int) -> list[str]:
         times = [now - timedelta(hours=back + 1) for back in range(24 * days)]
         database.load(_past_run(name, at).to_item("1") for name in _AGENTS for at in times)
         return [f"/ping/{create_ping_key(runtime, name)[1]}" for name in _AGENTS]
+
+
+def _prepare_release(folder: Path) -> tuple[dict[str, str], list[str]]:
+    """Gives the variable that makes a command run the release's code, and its ping paths."""
+    archive = f"--output={folder}.tar"
+    subprocess.run(["git", "archive", archive, _RELEASE], cwd=ROOT, check=True)
+    shutil.unpack_archive(f"{folder}.tar", folder)
+    source = {"PYTHONPATH": f"{folder}/layers/common{os.pathsep}{folder}/layers/local"}
+    program = "from bench.sections import pings as p; print(*p._prepare(p.Path('data'), 0))"
+    paths = subprocess.check_output([sys.executable, "-c", program], cwd=folder, env=source)
+    return source, paths.decode().split()
 
 
 def _past_run(agent_id: str, at: datetime) -> StoredRun:
