@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 
 import httpx
 
@@ -20,7 +21,7 @@ class DeployedStack:
         default_build.unlink(missing_ok=True)
         default_build.symlink_to(build)
         self.account.sam("deploy", "--no-progressbar", *options, typed=typed)
-        self._stop_the_schedules()
+        self._put_off_the_schedules()
         self._add_routes()
         self._resolve_the_secret()
         self._set_up_the_table()
@@ -57,13 +58,16 @@ class DeployedStack:
         )
         return template["TemplateBody"]["Resources"]
 
-    def _stop_the_schedules(self):
+    def _put_off_the_schedules(self):
         """A deploy to ministack kills running functions, whose deliveries then wait for minutes."""
         scheduler = self.account.client("scheduler")
+        tomorrow = datetime.now(UTC) + timedelta(days=1)
         for name in (each["Name"] for each in scheduler.list_schedules()["Schedules"]):
             schedule = scheduler.get_schedule(Name=name)
             required = ("Name", "ScheduleExpression", "FlexibleTimeWindow", "Target")
-            scheduler.update_schedule(**{key: schedule[key] for key in required}, State="DISABLED")
+            scheduler.update_schedule(
+                **{key: schedule[key] for key in required}, StartDate=tomorrow
+            )
 
     def _add_routes(self):
         """ministack ignores an API's OpenAPI body, so this makes what SAM wrote there."""
