@@ -36,6 +36,19 @@ def test_an_own_grace_of_over_100_slots_builds_no_debt(box, job):
     assert (job.told, missed(box)) == ([], [])
 
 
+def test_a_wrong_clock_erases_no_miss_that_may_yet_reopen(box, job):
+    job.apply('schedule = ["0 9 * * *"]')
+    box.tick()
+    box.tick(at="2027-01-13 11:00")
+    job.digest()
+    box.tick(at="2027-02-13 11:02")
+    box.tick(at="2027-01-13 11:04")
+
+    job.ping("/1", minutes=1)  # The wrapper's exit spoils the run that closed the miss.
+
+    assert {each["kind"] for each in job.status["open_problems"]} == {"missing", "failed"}
+
+
 def test_a_trashed_page_gives_back_every_slot_that_it_met(box):
     box.apply(replace={DAILY: 'schedule = ["*/15 * * * *"]\ngrace_minutes = 60'})
     box.tick()

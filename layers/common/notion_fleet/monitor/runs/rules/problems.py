@@ -155,12 +155,13 @@ def grouped(incidents: Iterable[Incident]) -> list[Problem]:
 
 
 def bounded(incidents: Iterable[Incident]) -> tuple[Incident, ...]:
-    """Closed ones are kept a while, since the page that closed them may yet be withdrawn."""
+    """Closed ones are kept a while, since the run that closed them may yet turn out bad."""
     kept: list[Incident] = []
     for group in grouped(incidents):
-        older, recent = group.incidents[:-_KEPT_OF_A_KIND], group.incidents[-_KEPT_OF_A_KIND:]
-        still_open = [each for each in older if not each.closed_by]
-        kept += [*([_merged(still_open)] if still_open else []), *recent]
+        closed = [each for each in group.incidents if each.closed_by]
+        still_open = [each for each in group.incidents if not each.closed_by]
+        older, recent = still_open[:-_KEPT_OF_A_KIND], still_open[-_KEPT_OF_A_KIND:]
+        kept += [*([_merged(older)] if older else []), *recent, *closed[-_KEPT_OF_A_KIND:]]
     kept.sort(key=lambda each: (each.closed_by is None, each.known_at))
     if excess := [each for each in kept[:-_KEPT_IN_ALL] if not each.closed_by]:
         # There are too many clients to name, so it takes a run for them all to close these.
