@@ -2,8 +2,9 @@
 
 import random
 import uuid
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
+from notion_fleet.base.times import FOREVER
 from notion_fleet.intake.digests.rules.digest import Digest
 from notion_fleet.intake.digests.writing import write_digest
 from notion_fleet.monitor.runs.rules.reports import Client, Work
@@ -18,7 +19,6 @@ STEPS = 45
 _AUDITOR, _REPORTER = "Auditor", "Reporter"
 _TYPES = {_AUDITOR: ("Scan", "Cleanup"), _REPORTER: ("Report",)}
 _CLIENTS = ("Birch", "Cedar")
-_FOREVER = datetime.max.replace(tzinfo=UTC)
 
 
 def play_story(world, seed):
@@ -189,7 +189,7 @@ class Story:
     def suspend_or_resume(self, name):
         self.suspended ^= {name}
         if name in self.suspended:
-            self.histories[name].suspensions.append([self.now, _FOREVER])
+            self.histories[name].suspensions.append([self.now, FOREVER])
         else:
             self.histories[name].suspensions[-1][1] = self.now
         self._apply()

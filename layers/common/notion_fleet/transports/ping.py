@@ -5,7 +5,7 @@ from typing import Any
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from notion_fleet.intake.pings.output import OUTPUT_BYTES, decoder, kept_end, plain
+from notion_fleet.intake.pings.output import OUTPUT_BYTES, decoder, kept_end
 from notion_fleet.intake.pings.recording import agent_of, key_of, record_ping
 from notion_fleet.intake.pings.rules import Ping, TooManyPings, UnknownAddress, read_ping
 from notion_fleet.runtime import Invocation, Runtime
@@ -35,7 +35,7 @@ class PingFunction:
             ping = read_ping(event["pathParameters"]["proxy"], query, headers)
             if body := raw_body(event):
                 text = decoder(headers.get("content-type", ""))(body, True)
-                ping = replace(ping, whole_output=plain(text), output=kept_end(text, ping.secret))
+                ping = replace(ping, whole_output=text, output=kept_end(text, ping.secret))
             status, text = (201, "Created") if self._record(ping) else (200, "OK")
         except UnknownAddress:
             status, text = 404, "not found"

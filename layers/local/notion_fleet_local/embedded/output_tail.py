@@ -3,8 +3,7 @@
 from collections.abc import Callable, Collection
 from functools import cache
 
-from notion_fleet.intake.pings.output import MASKED_LENGTH, decoder, plain
-from notion_fleet.monitor.runs.rules.suspicion import words_in
+from notion_fleet.intake.pings.output import MASKED_LENGTH, decoder, words_in_output
 
 
 class OutputTail:
@@ -18,8 +17,7 @@ class OutputTail:
     def add(self, chunk: bytes) -> None:
         self._text += self._decode(chunk, False)
         if len(self._text) > 3 * MASKED_LENGTH:
-            words = self._failure_words()
-            self._found.update(words_in(plain(self._text), words) if words else ())
+            self._found.update(words_in_output(self._text, self._failure_words()))
             self._text = self._text[-MASKED_LENGTH:]
 
     def cut_off(self) -> None:

@@ -1,13 +1,14 @@
 """A job's output: reading it from a ping's body, and finding the line that says what went wrong."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from email.message import Message
 
 import webencodings
 
 from notion_fleet.base.bidi import directions_closed
 from notion_fleet.base.masking import MASK, masked
+from notion_fleet.monitor.runs.rules.suspicion import words_in
 
 OUTPUT_BYTES = 10_000
 
@@ -42,13 +43,18 @@ def decoder(content_type: str) -> Callable[[bytes, bool], str]:
     return decode
 
 
-def plain(text: str) -> str:
+def words_in_output(text: str, words: Collection[str]) -> tuple[str, ...]:
+    """Gives the first of the words that it has. With no words, a long text costs nothing."""
+    return words_in(_plain(text), words)[:1] if words else ()
+
+
+def _plain(text: str) -> str:
     return _COLOURS_AND_CONTROLS.sub("", re.sub("\r\n?", "\n", text))
 
 
 def kept_end(text: str, secret: str = "") -> str:
     """Gives the end of a job's output as plain text, without credentials or the ping's `secret`."""
-    text = plain(text[-MASKED_LENGTH:])
+    text = _plain(text[-MASKED_LENGTH:])
     if secret:
         text = re.sub(re.escape(secret), MASK, text, flags=re.IGNORECASE)
     return directions_closed(last_bytes(masked(text)))

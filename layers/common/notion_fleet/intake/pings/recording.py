@@ -8,7 +8,7 @@ from notion_fleet.fleet.keys import PingKey
 from notion_fleet.fleet.metrics import read_metrics
 from notion_fleet.fleet.model import Agent, Fleet
 from notion_fleet.fleet.slugs import agents_with_slug
-from notion_fleet.intake.pings.output import cause_in, last_bytes
+from notion_fleet.intake.pings.output import cause_in, last_bytes, words_in_output
 from notion_fleet.intake.pings.rules import (
     Ping,
     TooManyPings,
@@ -18,7 +18,6 @@ from notion_fleet.intake.pings.rules import (
 from notion_fleet.intake.pings.settings import PingSettings
 from notion_fleet.monitor.runs.rules.attaching import ONE_RUN_WITHIN, Ids
 from notion_fleet.monitor.runs.rules.reports import Report
-from notion_fleet.monitor.runs.rules.suspicion import failure_words_in
 from notion_fleet.monitor.runs.run_log import RunLog
 from notion_fleet.runtime import Invocation
 
@@ -78,7 +77,9 @@ def _add_log_lines(log: RunLog, ping: Ping, ids: Ids, now: datetime) -> None:
     metrics = read_metrics(
         [*(earlier.metrics if earlier else {}).items(), *ping.metrics.items()], []
     )
-    found = (earlier and earlier.words_found) or failure_words_in(log.agent, ping.whole_output)
+    found = (earlier and earlier.words_found) or words_in_output(
+        ping.whole_output, log.agent.failure_words
+    )
     if output or metrics:
         log.report(report.but(output=output or None, metrics=metrics, words_found=found), ids)
 
@@ -123,7 +124,7 @@ def _report(ping: Ping, agent: Agent, now: datetime) -> Report:
         output=ping.output or None,
         exit_status=ping.exit_status,
         metrics=dict(ping.metrics),
-        words_found=failure_words_in(agent, ping.whole_output),
+        words_found=words_in_output(ping.whole_output, agent.failure_words),
     )
 
 

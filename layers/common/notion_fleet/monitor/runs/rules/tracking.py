@@ -133,8 +133,6 @@ class Tracker:
         is_free = not has_counted or slots.take_back(run_id, others)
         if is_free and (scheduled := [each for each in results if each.work.is_scheduled]):
             slots.meet(scheduled)
-        if not summary.incidents and all(each.outcome == "success" for each in results):
-            return slots.summary
         incidents = judged(slots.summary.incidents, run_id, [*others, *results], self.agent)
         return slots.summary.but(incidents=incidents)
 
