@@ -10,6 +10,7 @@ import pytest
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
+from notion_fleet_local.embedded.output_tail import OutputTail
 from notion_fleet_sandbox.standin.faults import Fault
 from tests.support.dashboard import press, signed_in
 from tests.support.jobs import NAME
@@ -289,6 +290,18 @@ def test_a_coloured_failure_word_counts_early_in_any_pings_body(job, action):
         job.ping(minutes=1)
 
     assert (job.state, job.outcomes) == ("suspect", ["success"])
+
+
+@pytest.mark.parametrize(("words", "state"), [('["rate limit"]', "suspect"), ("[]", "ok")])
+def test_output_that_was_cut_off_cannot_rule_out_a_failure_word(job, words, state):
+    job.apply(f"failure_words = {words}")
+    tail = OutputTail("", tuple)
+    tail.add(b"copying")
+    tail.cut_off()
+
+    job.ping(content=tail.as_utf8())
+
+    assert job.state == state
 
 
 def test_a_personal_agents_version_stays_out_of_alerts(box, job):

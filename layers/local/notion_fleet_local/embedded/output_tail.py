@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection
 from functools import cache
 
 from notion_fleet.intake.pings.output import MASKED_LENGTH, decoder, words_in_output
+from notion_fleet.monitor.runs.rules.suspicion import CUT_OFF
 
 
 class OutputTail:
@@ -21,7 +22,7 @@ class OutputTail:
             self._text = self._text[-MASKED_LENGTH:]
 
     def cut_off(self) -> None:
-        self._text += "\n[The output was cut off here.]"
+        self._text += f"\n{CUT_OFF}"
 
     def as_utf8(self) -> bytes:
         """The words come first, where they are searched but not kept as the run's output."""

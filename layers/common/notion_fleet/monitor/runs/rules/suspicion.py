@@ -13,6 +13,7 @@ from notion_fleet.monitor.runs.rules.problems import Incident, bounded, is_of_ty
 from notion_fleet.monitor.runs.rules.runs import Run
 from notion_fleet.monitor.runs.rules.summary import AgentRunSummary
 
+CUT_OFF = "[The output was cut off here.]"
 _TASKS = "created tasks"
 
 
@@ -126,6 +127,8 @@ def _doubts(
         found += [word for each in run.reports for word in each.words_found]
         if found:
             yield "failure words", Doubt(f"it said {quoted(found[0])}", "that is a failure word")
+        elif CUT_OFF in said:
+            yield "failure words", Doubt("its output was cut off", "the rest could not be searched")
     missing = run.evidence.missing_tasks if run.evidence else None
     if missing:
         seen = f"{counted(missing, 'task')} that it says it created cannot be found"
